@@ -1,0 +1,1 @@
+"""Find use-after-free bugs in unmodified Linux programs."""

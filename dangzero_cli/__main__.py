@@ -1,0 +1,3 @@
+from dangzero_cli.main import main
+
+main()

@@ -1,0 +1,46 @@
+"""The `dangzero` command: finds the subcommand, and turns errors into exit statuses."""
+
+import importlib
+import sys
+
+import click
+
+from dangzero_cli import console
+from dangzero_cli.errors import DangzeroError
+
+COMMANDS = ("run", "gdb", "report", "vm", "env", "doctor")
+
+
+class LazyGroup(click.Group):
+    """Imports only the subcommand that is used, as start-up time is part of every run."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"dangzero_cli.commands.{cmd_name}")
+        command: click.Command = module.command
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="dangzero", message="dangzero %(version)s")
+def dangzero() -> None:
+    """Find use-after-free bugs in unmodified programs.
+
+    Start with: dangzero run ./your-program
+    """
+
+
+def main() -> None:
+    """Run the command line, and exit."""
+    try:
+        dangzero(prog_name="dangzero")
+    except DangzeroError as error:
+        console.error(str(error), error.cure)
+        sys.exit(error.exit_status)
+    except OSError as error:
+        console.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(DangzeroError.exit_status)

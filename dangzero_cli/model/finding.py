@@ -1,0 +1,91 @@
+"""One detected bug."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from dangzero_cli.model.stack import Stack
+
+Kind = Literal["use-after-free", "double-free", "invalid-free", "heap-overflow", "leak"]
+Access = Literal["read", "write", "execute", "free", "syscall"]
+
+
+class HeapObject(Struct, frozen=True, kw_only=True):
+    """The object of a finding, and the offset that was touched."""
+
+    size: int
+    offset: int | None = None
+    address: int | None = None
+    pool: str | int | None = None  # set for a chunk of a custom pool
+
+
+class Stacks(Struct, frozen=True, kw_only=True):
+    """For a double free, `access` is the second free and `free` the first."""
+
+    access: Stack | None = None
+    free: Stack | None = None
+    alloc: Stack | None = None
+
+
+class Holder(Struct, frozen=True, kw_only=True):
+    """A place that still points into the object."""
+
+    kind: Literal["global", "stack", "register", "heap"]
+    name: str | None = None  # the variable or the register
+    offset: int | None = None  # of the pointer, in the variable or the holding object
+    points_to: int | None = None  # the offset in the finding's object
+    thread: int | None = None  # for a stack, a register or thread-local storage
+    module: str | None = None  # for a global
+    address: int | None = None  # in the module; absolute for the program's own mapping
+    size: int | None = None  # of the holding heap object
+    alloc: Stack | None = None  # of the holding heap object
+
+
+class Overrun(Struct, frozen=True, kw_only=True):
+    """A live object that the access may have run out of, when both readings are possible."""
+
+    size: int
+    offset: int
+    alloc: Stack | None = None
+
+
+class Process(Struct, frozen=True, kw_only=True):
+    """A process in which something happened."""
+
+    pid: int
+    program: str
+    command: tuple[str, ...]
+    cwd: str
+    time: float = 0
+
+
+class Parting(Struct, frozen=True):
+    """The call that the using and the freeing stacks share last, as an index into each."""
+
+    access: int
+    free: int
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    """A distinct bug. The details are those of its first hit."""
+
+    kind: Kind
+    access: Access | None = None
+    count: int = 1  # hits in all processes; for a leak, objects
+    fingerprint: str = ""
+    address: int | None = None
+    object: HeapObject | None = None
+    stacks: Stacks = Stacks()
+    parting: Parting | None = None
+    holders: tuple[Holder, ...] = ()
+    holders_total: int | None = None  # None if no scan was possible
+    region: str | None = None  # of an invalid free: stack, global, heap or unknown
+    noticed: str | None = None  # when a canary showed an overrun: free, neighbour or exit
+    overrun_of: Overrun | None = None
+    bytes: int | None = None  # lost by a leak
+    indirect_bytes: int | None = None
+    absorbed: bool = False  # made harmless by --mode survive
+    core: str | None = None
+    processes: tuple[Process, ...] = ()  # one for each distinct command line, the first first
+    symbol_hints: tuple[str, ...] = ()  # sentences on what would name the unnamed frames
+    known: bool = False  # in the baseline, so it does not fail the run

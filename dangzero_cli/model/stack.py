@@ -1,0 +1,81 @@
+"""Call stacks, after symbolising."""
+
+import os
+
+from msgspec import Struct
+
+
+class Module(Struct, frozen=True):
+    """An executable or a shared library, as it was when the program ran."""
+
+    path: str
+    build_id: str | None = None
+
+
+class Excerpt(Struct, frozen=True):
+    """A few source lines around a frame's own, without their line ends."""
+
+    first_line: int
+    lines: tuple[str, ...]
+
+
+class Frame(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One call. What is unknown is None; the runtime's entry point has only `function`."""
+
+    function: str | None = None
+    mangled: str | None = None  # the linker's name, where it differs
+    aliases: tuple[str, ...] = ()  # other linker names of the same code
+    file: str | None = None
+    line: int | None = None
+    column: int | None = None
+    module: str | None = None
+    offset: int | None = None  # ELF address in the module; absolute outside every module
+    inlined: bool = False  # inlined into the next frame
+    is_user: bool = False  # the user's own code, not the system's or the toolchain's
+    source: Excerpt | None = None
+
+    @property
+    def source_line(self) -> str | None:
+        """The text of the frame's own line."""
+        if self.source is None or self.line is None:
+            return None
+        index = self.line - self.source.first_line
+        return self.source.lines[index] if 0 <= index < len(self.source.lines) else None
+
+    @property
+    def location(self) -> str:
+        """`server.c:41`, or `libc.so.6+0x2724a` without line numbers."""
+        if self.file and self.line:
+            return f"{os.path.basename(self.file)}:{self.line}"
+        if self.offset is None:
+            return ""
+        if self.module:
+            return f"{os.path.basename(self.module)}+{self.offset:#x}"
+        return f"{self.offset:#x}"
+
+    @property
+    def label(self) -> str:
+        """`on_timeout (server.c:41)`, or as much of it as is known."""
+        if self.function and self.location:
+            return f"{self.function} ({self.location})"
+        return self.function or self.location or "??"
+
+
+class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A moment in an object's life: where, in which thread, and when."""
+
+    frames: tuple[Frame, ...] = ()  # innermost first; `entry`, if any, is the first
+    entry: str | None = None  # the runtime's entry point, such as "realloc"; None for a fault
+    thread: int | None = None  # from 1, in order of creation
+    serial: int | None = None  # allocations made so far
+
+    @property
+    def callers(self) -> tuple[Frame, ...]:
+        """The frames without the runtime's entry point."""
+        return self.frames[1:] if self.entry else self.frames
+
+    @property
+    def site(self) -> Frame | None:
+        """The innermost frame that is the user's own, or else the innermost caller."""
+        callers = self.callers
+        return next((frame for frame in callers if frame.is_user), next(iter(callers), None))

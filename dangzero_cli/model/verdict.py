@@ -1,0 +1,90 @@
+"""What a report amounts to, and what to do next. Shared by every report format."""
+
+from collections import Counter
+
+from dangzero_cli.model.finding import Finding
+from dangzero_cli.model.report import Report, Run
+from dangzero_cli.model.text import plural, shell_command
+
+_MODE_LIMITS = {
+    "harden": "--mode harden does not detect uses after free",
+    "survive": "--mode survive hides bugs, and does not detect reads after free",
+}
+
+
+def is_clean(report: Report) -> bool:
+    """Whether nothing was found by runs that were whole and checked every object."""
+    coverage = report.coverage
+    return (
+        not report.findings
+        and coverage.protected == coverage.objects
+        and all(_unqualified(run) for run in report.runs)
+    )
+
+
+def _unqualified(run: Run) -> bool:
+    whole = run.checked and run.complete and run.mode == "detect"
+    return whole and not run.warnings and not run.crashes
+
+
+def verdict(report: Report) -> str:
+    """`2 findings (1 use-after-free, 1 leak)`, or `no findings` with its reservations."""
+    if not report.findings and not any(run.checked for run in report.runs):
+        return "nothing was checked"
+    kinds = Counter(finding.kind for finding in report.findings)
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.items())
+    parts = [f"{plural(len(report.findings), 'finding')} ({counts})" if kinds else _none(report)]
+    if known := len(report.findings) - len(report.new_findings):
+        parts.append(f"{known:,} in the baseline")
+    if report.suppressed:
+        parts.append(f"{report.suppressed:,} suppressed")
+    if any(run.crashes for run in report.runs):
+        parts.append("a process crashed")
+    if not all(run.complete for run in report.runs):
+        parts.append("the run is incomplete")
+    return ", ".join(parts)
+
+
+def _none(report: Report) -> str:
+    coverage = report.coverage
+    whole = coverage.protected == coverage.objects and not any(run.warnings for run in report.runs)
+    return "no findings" if whole else "no findings in what was checked"
+
+
+def coverage(report: Report) -> str:
+    """`1,204 of 1,204 objects protected (100%)`, or what the mode does not check."""
+    total = report.coverage
+    modes = {run.mode for run in report.runs}
+    limits = [limit for mode, limit in _MODE_LIMITS.items() if mode in modes]
+    if "detect" not in modes:
+        return "; ".join([plural(total.objects, "object"), *limits])
+    if not total.objects:
+        return "; ".join(["no objects allocated", *limits])
+    # Rounded down, so that 100% means every object.
+    percent = total.protected * 1000 // total.objects / 10
+    share = f"{total.protected:,} of {plural(total.objects, 'object')} protected ({percent:g}%)"
+    return "; ".join([share, *limits])
+
+
+def reproduce_command(finding: Finding, run: Run) -> str:
+    """The command that finds this bug again, from the directory of its process."""
+    return shell_command(["dangzero", "run", *run.flags, *_program(finding, run)])
+
+
+def debug_command(finding: Finding, run: Run) -> str:
+    """The command that opens this bug in GDB."""
+    if finding.core and finding.processes:
+        program = finding.processes[0].program
+        return shell_command(["dangzero", "gdb", "--core", finding.core, program])
+    backend = [] if run.backend == "host" else ["--backend", run.backend]
+    return shell_command(["dangzero", "gdb", *backend, *_program(finding, run)])
+
+
+def _program(finding: Finding, run: Run) -> tuple[str, ...]:
+    if not finding.processes or not finding.processes[0].command:
+        return run.command
+    process = finding.processes[0]
+    # A login shell, or a server that has set its title, has an argv[0] that names no file.
+    if process.command[0].startswith("-") or ": " in process.command[0]:
+        return run.command or (process.program,)
+    return process.command

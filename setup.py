@@ -1,0 +1,60 @@
+"""Builds the runtime, and bundles it in the package with the GDB extension and the guest recipe."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from setuptools import Distribution, setup
+from setuptools.command.bdist_wheel import bdist_wheel
+from setuptools.command.build_py import build_py
+
+ROOT = Path(__file__).resolve().parent
+BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include")
+JOURNAL_LAYOUT = "native/src/finding/journal_layout.h"
+LIBRARY = "native/build/libdangzero.so"
+
+
+class BuildWithRuntime(build_py):
+    """Fills dangzero_cli/bundled/. An editable install uses the checkout's files instead."""
+
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        bundled = Path(self.build_lib, "dangzero_cli/bundled")
+        shutil.rmtree(bundled, ignore_errors=True)
+        caches = shutil.ignore_patterns("__pycache__", ".*")
+        for name in BUNDLED_DIRECTORIES:
+            shutil.copytree(ROOT / name, bundled / name, ignore=caches)
+        for source, name in (
+            (self.build_runtime(), LIBRARY),
+            (ROOT / JOURNAL_LAYOUT, JOURNAL_LAYOUT),
+        ):
+            (bundled / name).parent.mkdir(parents=True)
+            shutil.copy(source, bundled / name)
+
+    def build_runtime(self) -> Path:
+        # Relative, as make cannot take a path with a space in it.
+        build = "../build/runtime"
+        subprocess.run(["make", "-C", ROOT / "native", f"BUILD={build}"], check=True)
+        return ROOT / "native" / build / "libdangzero.so"
+
+
+class PlatformWheel(bdist_wheel):
+    """The runtime ties the wheel to the platform, but to no version of Python."""
+
+    def get_tag(self) -> tuple[str, str, str]:
+        return "py3", "none", super().get_tag()[2]
+
+
+class BinaryDistribution(Distribution):
+    """Installs among the platform's own files."""
+
+    def has_ext_modules(self) -> bool:
+        return True
+
+
+setup(
+    distclass=BinaryDistribution,
+    cmdclass={"build_py": BuildWithRuntime, "bdist_wheel": PlatformWheel},
+)

@@ -1,0 +1,28 @@
+"""Fixtures for every test folder."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import Dangzero  # noqa: E402
+
+
+@pytest.fixture
+def dangzero(tmp_path):
+    """The installed CLI, working in `tmp_path`."""
+    return Dangzero(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def guest(tmp_path_factory):
+    """The guest's kernel, built unless it is in the cache."""
+    result = Dangzero(tmp_path_factory.mktemp("guest"))("vm", "build", timeout=None)
+    assert result.status == 0, result
+
+
+@pytest.fixture(params=["host", "kml"])
+def backend(request):
+    """Runs the test once for each value of `--backend`."""
+    if request.param == "kml":
+        request.getfixturevalue("guest")
+    return request.param
