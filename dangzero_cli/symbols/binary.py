@@ -1,0 +1,80 @@
+"""One build of an executable or a library, with whatever describes that very build."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from enum import Enum, auto
+from functools import cached_property
+
+from dangzero_cli.model import Module
+from dangzero_cli.symbols import debug_files
+from dangzero_cli.symbols.dwarf.debug_info import Call, DebugInfo
+from dangzero_cli.symbols.elf import ElfFile, Unreadable, open_elf
+from dangzero_cli.symbols.sources import SourceMap
+from dangzero_cli.symbols.symbol_table import SymbolTable
+
+
+class Lack(Enum):
+    """Why a binary's frames have no lines."""
+
+    FILE = auto()
+    SAME_BUILD = auto()
+    DEBUG_INFO = auto()
+    SOUND_DEBUG_INFO = auto()
+
+
+class Binary:
+    def __init__(self, module: Module, source_map: SourceMap) -> None:
+        self._path = module.path
+        self._source_map = source_map
+        found = open_elf(module.path)
+        own = found if found and found.build_id == module.build_id else None
+        debug = own
+        if not (own and debug_files.has_dwarf(own)):
+            debug = debug_files.by_build_id(module.build_id) or (own and debug_files.by_link(own))
+        self._debug = debug if debug and debug_files.has_dwarf(debug) else None
+        self._files = list(dict.fromkeys(filter(None, (own, debug))))
+        self._versions = self._current_versions()
+        self.symbols = SymbolTable([*self._files, *_embedded_symbols(own)])
+        self.lack: Lack | None = None
+        if not self._debug:
+            self.lack = Lack.DEBUG_INFO if own else Lack.SAME_BUILD if found else Lack.FILE
+
+    def calls(self, address: int) -> list[Call]:
+        """What the debug information says of the address, innermost first."""
+        try:
+            return self._debug_info.calls(address) if self._debug_info else []
+        except Unreadable:
+            self.lack = Lack.SOUND_DEBUG_INFO
+            return []
+
+    def was_overwritten(self) -> bool:
+        """Whether an open file was written in place, as `cp` does, so that reads mean nothing."""
+        return self._current_versions() != self._versions
+
+    def _current_versions(self) -> list[tuple[int, int]]:
+        return [(status.st_size, status.st_mtime_ns) for status in map(ElfFile.status, self._files)]
+
+    @cached_property
+    def _debug_info(self) -> DebugInfo | None:
+        if self._debug is None:
+            return None
+        return DebugInfo(self._debug, debug_files.shared_part(self._debug), self._split_files)
+
+    @cached_property
+    def _packages(self) -> list[ElfFile]:
+        owners = {os.path.realpath(self._path), self._path, *(elf.path for elf in self._files)}
+        return list(filter(None, (open_elf(f"{owner}.dwp") for owner in sorted(owners))))
+
+    def _split_files(self, recorded: str) -> Iterator[ElfFile]:
+        yield from self._packages
+        home = os.path.dirname(os.path.realpath(self._path))
+        paths = [self._source_map.apply(recorded), recorded, os.path.join(home, recorded)]
+        paths.append(os.path.join(home, os.path.basename(recorded)))
+        yield from filter(None, map(open_elf, dict.fromkeys(paths)))
+
+
+def _embedded_symbols(elf: ElfFile | None) -> Iterator[ElfFile]:
+    with suppress(Unreadable):
+        if elf and (embedded := elf.embedded_symbols()):
+            yield embedded

@@ -1,0 +1,167 @@
+"""One ELF file: its identity, its links to debug files and the bytes of its sections."""
+
+import io
+import lzma
+import os
+import stat
+import weakref
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, BinaryIO, Self
+
+import zstandard
+from elftools.elf.constants import P_FLAGS
+from elftools.elf.elffile import ELFFile
+
+COMPRESS_ZSTD = 2  # ELFCOMPRESS_ZSTD
+ZDEBUG_HEADER_SIZE = 12  # "ZLIB" and the size, in the old .zdebug_* sections
+STRING_CHUNK = 512  # holds nearly every name in one read
+
+# A damaged file can make a parser, ours or pyelftools, fail in any way at all. None of them may
+# cost the user a finding, so those who read a file catch this and make do with less.
+Unreadable = Exception
+
+
+class Section:
+    """A stretch of a stream, read on demand: debug sections can be larger than memory.
+
+    Not mapped, as a file that is overwritten meanwhile would kill us with SIGBUS.
+    """
+
+    def __init__(self, stream: BinaryIO, start: int, size: int) -> None:
+        self._stream = stream
+        self._start = start
+        self.size = size
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(io.BytesIO(data), 0, len(data))
+
+    def read(self, offset: int = 0, size: int | None = None) -> bytes:
+        """Up to `size` bytes, and never any beyond the section."""
+        left = max(self.size - offset, 0)
+        self._stream.seek(self._start + offset)
+        return self._stream.read(left if size is None else min(size, left))
+
+    def part(self, offset: int, size: int) -> "Section":
+        return Section(self._stream, self._start + offset, min(size, self.size - offset))
+
+    def string(self, offset: int) -> str:
+        size = STRING_CHUNK
+        while (end := (chunk := self.read(offset, size)).find(0)) < 0:
+            if len(chunk) < size:
+                raise ValueError("string runs past its section")
+            size *= 8
+        return os.fsdecode(chunk[:end])
+
+
+class ElfFile:
+    """A 64-bit little-endian ELF file, held open so that a rebuild cannot swap it under us."""
+
+    def __init__(self, path: str, stream: BinaryIO) -> None:
+        self.path = path
+        self._stream = stream
+        weakref.finalize(self, stream.close)
+        self._size = stream.seek(0, os.SEEK_END)
+        self._elf = ELFFile(stream)
+        if self._elf.elfclass != 64 or not self._elf.little_endian:
+            raise ValueError("not an x86-64 file")
+        self._sections: dict[str, list[Section]] = {}
+
+    @cached_property
+    def _headers(self) -> dict[str, list[Any]]:
+        headers = defaultdict(list)
+        for section in self._elf.iter_sections():
+            if section["sh_type"] != "SHT_NOBITS":
+                headers[section.name.replace(".zdebug_", ".debug_")].append(section)
+        return dict(headers)
+
+    def has(self, name: str) -> bool:
+        return name in self._headers
+
+    def sections(self, name: str) -> list[Section]:
+        """Every section of this name, decompressed."""
+        if name not in self._sections:
+            self._sections[name] = [self._load(header) for header in self._headers.get(name, [])]
+        return self._sections[name]
+
+    def section(self, name: str) -> Section:
+        """The section of this name, empty if there is none."""
+        return next(iter(self.sections(name)), NO_SECTION)
+
+    def _load(self, header: Any) -> Section:
+        start = header["sh_offset"]
+        stored = Section(self._stream, start, min(header["sh_size"], self._size - start))
+        if header.name.startswith(".zdebug_"):
+            return Section.of(zlib.decompress(stored.read(ZDEBUG_HEADER_SIZE)))
+        if not header.compressed:
+            return stored
+        layout = self._elf.structs.Elf_Chdr
+        packed = stored.read(layout.sizeof())
+        if int.from_bytes(stored.read(0, 4), "little") == COMPRESS_ZSTD:
+            unpacker = zstandard.ZstdDecompressor().decompressobj(read_across_frames=True)
+            return Section.of(unpacker.decompress(packed))
+        return Section.of(zlib.decompress(packed))
+
+    @cached_property
+    def build_id(self) -> str | None:
+        notes = (note for note in self._notes() if note["n_type"] == "NT_GNU_BUILD_ID")
+        return next((str(note["n_desc"]) for note in notes), None)
+
+    def _notes(self) -> Iterator[Any]:
+        for header in self._headers.get(".note.gnu.build-id", []):
+            yield from header.iter_notes()
+        # A linker script may have put the note in a section of another name.
+        for segment in self._elf.iter_segments("PT_NOTE"):
+            yield from segment.iter_notes()  # type: ignore[attr-defined]
+
+    @cached_property
+    def code_start(self) -> int:
+        """The lowest address of any code. Linkers point what they discard below it."""
+        segments = self._elf.iter_segments("PT_LOAD")
+        starts = [segment["p_vaddr"] for segment in segments if segment["p_flags"] & P_FLAGS.PF_X]
+        return max(int(min(starts, default=0)), int(self._elf["e_ehsize"]))
+
+    def dynamic_symbols(self) -> tuple[Section, Section]:
+        """The table of dynamic symbols and its strings, even without section headers."""
+        if self._headers.keys() - {""}:
+            return self.section(".dynsym"), self.section(".dynstr")
+        dynamic: Any = next(self._elf.iter_segments("PT_DYNAMIC"))
+        _, table_at = dynamic.get_table_offset("DT_SYMTAB")
+        _, strings_at = dynamic.get_table_offset("DT_STRTAB")
+        table_size = dynamic.num_symbols() * self._elf.structs.Elf_Sym.sizeof()
+        whole = Section(self._stream, 0, self._size)
+        return whole.part(table_at, table_size), whole.part(strings_at, self._size)
+
+    def checksum(self) -> int:
+        """The CRC by which .gnu_debuglink identifies a debug file."""
+        self._stream.seek(0)
+        crc = 0
+        while chunk := self._stream.read(1 << 20):
+            crc = zlib.crc32(chunk, crc)
+        return crc
+
+    def embedded_symbols(self) -> "ElfFile | None":
+        """The small symbol file that Fedora and its kin pack into stripped binaries."""
+        packed = self.section(".gnu_debugdata").read()
+        return ElfFile(self.path, io.BytesIO(lzma.decompress(packed))) if packed else None
+
+    def status(self) -> os.stat_result:
+        return os.fstat(self._stream.fileno())
+
+
+NO_SECTION = Section.of(b"")
+
+
+def open_elf(path: str) -> ElfFile | None:
+    """The file at `path`, or None if it is missing or is no ELF file that we can read."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            return None
+        elf = ElfFile(path, open(path, "rb"))  # noqa: SIM115
+        _ = elf.build_id
+    except Unreadable:
+        return None
+    return elf

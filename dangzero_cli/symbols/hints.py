@@ -1,0 +1,70 @@
+"""What would give lines to the frames that have none."""
+
+import os
+import re
+import subprocess
+from functools import cache
+
+from dangzero_cli.symbols.binary import Lack
+from dangzero_cli.symbols.ownership import is_system_binary
+
+QUERY_TIMEOUT = 10  # seconds
+KERNEL_LIBRARY = "linux-vdso.so.1"  # has no file
+
+_REASONS = {
+    Lack.FILE: "is gone or cannot be read, so its frames have no names.",
+    Lack.SAME_BUILD: "has changed since it ran, so its frames have no names: run it again.",
+    Lack.SOUND_DEBUG_INFO: "has debug information that cannot be read: build it again.",
+}
+# Debian and Ubuntu name a debug package PACKAGE-dbgsym, but for a few from before that rule.
+_OLDER_NAMES = (
+    (r"libc6|libc-bin", "libc6-dbg"),
+    (r"(python3\.\d+)(-minimal)?", r"\1-dbg"),
+    (r"(libpython3\.\d+)(-minimal|-stdlib)?", r"\1-dbg"),
+    (r"(openjdk-\d+)-j.*", r"\1-dbg"),
+)
+
+
+def hint(path: str, lack: Lack) -> str | None:
+    name = os.path.basename(path)
+    if name == KERNEL_LIBRARY:
+        return None
+    if lack in _REASONS:
+        return f"{name} {_REASONS[lack]}"
+    if not is_system_binary(path):
+        return f"{name} has no debug information: build it with -g, and do not strip it."
+    package = _debug_package(path)
+    if package is None:
+        return f"{name} has no debug information: install its debug package."
+    archive = ", from the distribution's debug archive" if package.endswith("-dbgsym") else ""
+    return f"{name} has no debug information: install {package}{archive}."
+
+
+def _debug_package(path: str) -> str | None:
+    owner = _owning_package(os.path.realpath(path))
+    if owner is None:
+        return None
+    for pattern, template in _OLDER_NAMES:
+        if match := re.fullmatch(pattern, owner):
+            return match.expand(template)
+    return f"{owner}-dbgsym"
+
+
+@cache
+def _owning_package(path: str) -> str | None:
+    # With /lib merged into /usr/lib, dpkg knows a file by either name.
+    spellings = [
+        re.sub(r"[*?\[\\]", r"\\\g<0>", name) for name in {path, path.removeprefix("/usr")}
+    ]
+    try:
+        answer = subprocess.run(
+            ["dpkg-query", "--search", *spellings],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=QUERY_TIMEOUT,
+            check=False,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    match = re.search(r"^([a-z0-9][a-z0-9+.-]+)[:,]", os.fsdecode(answer.stdout), re.MULTILINE)
+    return match[1] if match else None

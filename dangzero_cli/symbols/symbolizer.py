@@ -1,0 +1,119 @@
+"""From a module and an address to the frames of the model."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+
+from dangzero_cli.model import Frame, Module
+from dangzero_cli.symbols import hints, names, ownership, sources
+from dangzero_cli.symbols.binary import Binary, Lack
+from dangzero_cli.symbols.dwarf.debug_info import Call
+from dangzero_cli.symbols.dwarf.lines import Position
+from dangzero_cli.symbols.symbol_table import Symbol
+
+OPEN_BINARIES = 64  # a test suite can run thousands, and each holds a few descriptors
+
+_Build = tuple[Module, float]  # without a build id, the time of its last change stands for one
+
+
+class Symbolizer:
+    """Reads each binary once. What cannot be read or trusted is left unnamed, and never raises.
+
+    `ran_at` is when the process used the module, in Unix seconds. It matters only for a binary
+    without a build id, which is not trusted if it has been changed since.
+    """
+
+    def __init__(self, source_map: Sequence[tuple[str, str]] = ()) -> None:
+        self._source_map = sources.SourceMap(source_map)
+        self._open = lru_cache(OPEN_BINARIES)(lambda build: Binary(build[0], self._source_map))
+        self._frames: dict[tuple[_Build, int], tuple[Frame, ...]] = {}
+
+    def frames(
+        self, module: Module, address: int, ran_at: float | None = None
+    ) -> tuple[Frame, ...]:
+        """The calls that are under way at an ELF address, innermost first. Never empty."""
+        build = _build(module, ran_at)
+        if build is None:
+            return (_unnamed(module, address),)
+        if (build, address) not in self._frames:
+            binary = self._binary(build)
+            frames = self._look_up(binary, module, address)
+            if binary.was_overwritten():
+                return (_unnamed(module, address),)
+            self._frames[build, address] = frames
+        return self._frames[build, address]
+
+    def variable(
+        self, module: Module, address: int, ran_at: float | None = None
+    ) -> tuple[str, int] | None:
+        """The global that holds an ELF address, and the offset in it."""
+        build = _build(module, ran_at)
+        symbols = self._binary(build).symbols.variables(address) if build else []
+        return (names.of_variable(symbols), address - symbols[0].start) if symbols else None
+
+    def hint(self, module: Module, ran_at: float | None = None) -> str | None:
+        """A sentence on why the module's frames have no lines, and on the cure."""
+        build = _build(module, ran_at)
+        lack = self._binary(build).lack if build else Lack.SAME_BUILD
+        return hints.hint(module.path, lack) if lack else None
+
+    def _binary(self, build: _Build) -> Binary:
+        if self._open(build).was_overwritten():
+            self._open.cache_clear()
+        return self._open(build)
+
+    def _look_up(self, binary: Binary, module: Module, address: int) -> tuple[Frame, ...]:
+        *inlined, outermost = binary.calls(address) or [Call(Position())]
+        return (
+            *(self._frame(module, address, call, [], inlined=True) for call in inlined),
+            self._frame(module, address, outermost, binary.symbols.functions(address)),
+        )
+
+    def _frame(
+        self,
+        module: Module,
+        address: int,
+        call: Call,
+        symbols: list[Symbol],
+        *,
+        inlined: bool = False,
+    ) -> Frame:
+        name = names.of_function(call, symbols)
+        file, line, column = call.position
+        path = self._source_path(file.path, module) if file else None
+        source = None
+        if file and path and os.path.isabs(path):
+            source = sources.excerpt(path, line, file.md5)
+        symbol = name.mangled or name.shown
+        return Frame(
+            function=name.shown,
+            mangled=name.mangled,
+            aliases=name.aliases,
+            file=path,
+            line=line or None,
+            column=column or None,
+            module=module.path,
+            offset=address,
+            inlined=inlined,
+            is_user=ownership.is_user_code(module.path, path, symbol, has_source=bool(source)),
+            source=source,
+        )
+
+    def _source_path(self, recorded: str, module: Module) -> str:
+        path = self._source_map.apply(recorded)
+        if os.path.isabs(path) or ownership.is_system_binary(module.path):
+            return path
+        return sources.beside_binary(path, module.path)
+
+
+def _build(module: Module, ran_at: float | None) -> _Build | None:
+    """None if the file is newer than the process, and no build id can tell whether it differs."""
+    if module.build_id or not os.path.exists(module.path):
+        return module, 0
+    changed_at = os.path.getctime(module.path)
+    return None if ran_at and int(changed_at) > ran_at else (module, changed_at)
+
+
+def _unnamed(module: Module, address: int) -> Frame:
+    is_user = not ownership.is_system_binary(module.path)
+    return Frame(module=module.path, offset=address, is_user=is_user)
