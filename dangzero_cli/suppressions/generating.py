@@ -1,0 +1,73 @@
+"""Writing the suppression for a finding, in a form that Valgrind reads too."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from dangzero_cli.model import Finding, Frame, Stack
+from dangzero_cli.model.text import printable
+from dangzero_cli.suppressions import valgrind_view
+from dangzero_cli.suppressions.entry import Kind
+
+MOST_FRAMES = 24  # the most that every version of Valgrind reads
+INDENT = "   "
+NO_STACK = "# Without a stack there is nothing to match: run again with a larger --frames."
+
+_RUST_HASH = re.compile(r"17h[0-9a-f]{16}E$")  # changes with every build
+
+
+def generate(finding: Finding) -> str:
+    """An entry that covers the finding, on other machines and after a rebuild too."""
+    for kind, stack in _candidates(finding):
+        if stack and stack.callers:
+            site = stack.site.function if stack.site else None
+            name = printable(f"{finding.kind} in {site}" if site else finding.kind)
+            lines = [name, kind, *_extra_line(kind, stack), *_frame_lines(stack)]
+            return "\n".join(["{", *(INDENT + line for line in lines), "}"])
+    return NO_STACK
+
+
+def _candidates(finding: Finding) -> Iterator[tuple[Kind, Stack | None]]:
+    stacks = finding.stacks
+    if finding.kind == "leak":
+        yield Kind.LEAK, stacks.alloc
+        return
+    if finding.kind in ("double-free", "invalid-free"):
+        yield Kind.FREE, stacks.access
+    elif finding.access == "syscall" and stacks.access and stacks.access.entry:
+        yield Kind.PARAM, stacks.access
+    elif not finding.noticed:  # where an overrun was noticed is a matter of chance
+        yield Kind.ADDR, stacks.access
+    yield Kind.FREED, stacks.free
+    yield Kind.ALLOCATED, stacks.alloc
+
+
+def _extra_line(kind: Kind, stack: Stack) -> list[str]:
+    if kind == Kind.PARAM:
+        return [f"{stack.entry}(buf)"]
+    return ["match-leak-kinds: definite"] if kind == Kind.LEAK else []
+
+
+def _frame_lines(stack: Stack) -> list[str]:
+    operators = valgrind_view.operator_frames(stack) if stack.entry else 0
+    frames = stack.frames[operators:][:MOST_FRAMES]
+    functions = [frame.function for frame in frames]
+    if "main" in functions:
+        frames = frames[: functions.index("main") + 1]
+    return [_frame_line(frame) for frame in frames]
+
+
+def _frame_line(frame: Frame) -> str:
+    bare_name = frame.aliases[0] if frame.inlined and frame.aliases else None
+    name = valgrind_view.string_function(frame) or bare_name or frame.mangled or frame.function
+    if name:
+        return "fun:" + _RUST_HASH.sub("17h*E", _literal(name))
+    if frame.module:
+        return "obj:*/" + _literal(os.path.basename(valgrind_view.real_path(frame.module)))
+    return "obj:*"
+
+
+def _literal(name: str) -> str:
+    """The format has no escapes, so `?` stands in for what a line cannot hold."""
+    text = "".join(each if each.isprintable() and each not in "*@" else "?" for each in name)
+    return re.sub(r"^ | $", "?", text)
