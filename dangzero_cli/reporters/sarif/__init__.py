@@ -1,0 +1,77 @@
+"""The report as SARIF 2.1.0, for code scanning and editors."""
+
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import TextIO
+
+import msgspec
+
+from dangzero_cli.model import verdict
+from dangzero_cli.model.report import Report, Run
+from dangzero_cli.model.text import printable, shell_command
+from dangzero_cli.reporters.reservations import reservations
+from dangzero_cli.reporters.sarif import rules
+from dangzero_cli.reporters.sarif.parts import ROOT_ID, Json, known, message
+from dangzero_cli.reporters.sarif.repository import Repository
+from dangzero_cli.reporters.sarif.results import result
+
+_SCHEMA = (
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+)
+
+
+def render(report: Report, out: TextIO) -> None:
+    """Write the report as SARIF 2.1.0, one result per distinct finding."""
+    log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [_sarif_run(report)]}
+    out.write(msgspec.json.format(msgspec.json.encode(log)).decode() + "\n")
+
+
+def _sarif_run(report: Report) -> Json:
+    """All our runs make one of SARIF's, as their findings are already merged."""
+    repository = Repository.of(report)
+    driver = {"name": "dangzero", "version": version("dangzero"), "rules": rules.descriptors()}
+    return known(
+        tool={"driver": driver},
+        originalUriBaseIds={ROOT_ID: {"uri": repository.root.as_uri().removesuffix("/") + "/"}},
+        invocations=[_invocation(run) for run in report.runs],
+        results=_results(report, repository),
+        properties={
+            "verdict": verdict.verdict(report),
+            "coverage": report.coverage,
+            "suppressed": report.suppressed,
+        },
+    )
+
+
+def _results(report: Report, repository: Repository) -> list[Json] | None:
+    # An empty list says "looked, and found nothing", and would close every open alert.
+    if not report.findings and not any(run.checked for run in report.runs):
+        return None
+    has_baseline = any(finding.known for finding in report.findings)
+    return [result(finding, repository, has_baseline) for finding in report.findings]
+
+
+def _invocation(run: Run) -> Json:
+    return known(
+        commandLine=shell_command(["dangzero", "run", *run.flags, *run.command])
+        if run.command
+        else None,
+        startTimeUtc=_timestamp(run.started),
+        endTimeUtc=None if run.duration is None else _timestamp(run.started + run.duration),
+        exitCode=run.exit,
+        executionSuccessful=run.checked and run.complete,
+        toolExecutionNotifications=[
+            {"level": "error" if each.is_error else "warning", "message": message(each.text)}
+            for each in reservations(run)
+        ],
+        properties={
+            "backend": run.backend,
+            "mode": run.mode,
+            "coverage": run.coverage,
+            "suppressed": {printable(name): hits for name, hits in run.suppressed.items()},
+        },
+    )
+
+
+def _timestamp(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -1,0 +1,101 @@
+"""A finding as a SARIF result."""
+
+from collections.abc import Sequence
+
+from dangzero_cli.model import explain
+from dangzero_cli.model.explain import Moment
+from dangzero_cli.model.finding import Finding
+from dangzero_cli.model.stack import Frame
+from dangzero_cli.model.text import printable, shell_command
+from dangzero_cli.reporters import focus
+from dangzero_cli.reporters.sarif.parts import Json, known, location, message
+from dangzero_cli.reporters.sarif.repository import Repository
+from dangzero_cli.reporters.sarif.rules import RULES
+
+_STEP_KINDS = {"alloc": ["acquire", "memory"], "free": ["release", "memory"], "access": ["danger"]}
+_PARTING = "The freeing and the using stacks part here"
+
+
+def result(finding: Finding, repository: Repository, has_baseline: bool) -> Json:
+    """The result, whose code flow is the object's life: allocated, freed, used."""
+    callers = [frame for stack in focus.stacks(finding) for frame in stack.callers]
+    steps = [_step(finding, moment, repository) for moment in explain.moments(finding)[::-1]]
+    return known(
+        ruleId=finding.kind,
+        ruleIndex=list(RULES).index(finding.kind),
+        level=RULES[finding.kind].level,
+        message=message(*_sentences(finding)),
+        locations=[location(_site(callers, repository) or _program(finding), repository)],
+        relatedLocations=_related(finding, repository),
+        # One thread flow, even across threads: viewers show several as alternative paths.
+        codeFlows=[{"threadFlows": [{"locations": steps}]}] if steps else None,
+        stacks=[step["stack"] for step in reversed(steps)],
+        partialFingerprints={"dangzero/v1": finding.fingerprint},
+        occurrenceCount=max(finding.count, 1),
+        baselineState=("unchanged" if finding.known else "new") if has_baseline else None,
+        properties=known(
+            access=finding.access,
+            absorbed=finding.absorbed,
+            commands=[shell_command(process.command) for process in finding.processes],
+        ),
+    )
+
+
+def _sentences(finding: Finding) -> list[str]:
+    holders = "; ".join(map(explain.holder, finding.holders))
+    sentences = [
+        f"{explain.headline(finding)}.",
+        explain.parting(finding),
+        holders and f"Still pointed to by: {holders}.",
+        *explain.remarks(finding),
+        *finding.symbol_hints,
+    ]
+    return list(filter(None, sentences))
+
+
+def _site(frames: Sequence[Frame], repository: Repository) -> Frame | None:
+    """The first frame that a viewer can show in the repository, or else the next best."""
+    own = [frame for frame in frames if frame.is_user]
+    here = (frame for frame in own if frame.line and repository.source(frame))
+    return next(here, None) or next(iter(own or frames), None)
+
+
+def _program(finding: Finding) -> Frame:
+    """Stands in when no stack was recorded, as GitHub refuses a result without a location."""
+    return Frame(module=finding.processes[0].program if finding.processes else None)
+
+
+def _step(finding: Finding, moment: Moment, repository: Repository) -> Json:
+    stack = moment.stack
+    parting = getattr(finding.parting, moment.role, None)
+    frames = [
+        known(
+            location=location(frame, repository, _PARTING if index == parting else frame.label),
+            module=frame.module and printable(frame.module),
+            threadId=stack.thread,
+        )
+        for index, frame in enumerate(stack.frames)
+    ]
+    site = _site(stack.callers, repository) or _program(finding)
+    return {
+        "location": location(site, repository, moment.heading),
+        "stack": {"message": message(moment.heading), "frames": frames},
+        "kinds": _STEP_KINDS[moment.role],
+        "importance": "essential",
+    }
+
+
+def _related(finding: Finding, repository: Repository) -> list[Json]:
+    places: list[tuple[Frame | None, str | None]] = []
+    if finding.parting and finding.stacks.free:
+        places.append((finding.stacks.free.frames[finding.parting.free], explain.parting(finding)))
+    for holder in finding.holders:
+        if holder.alloc:
+            places.append((holder.alloc.site, f"Still pointed to by {explain.holder(holder)}"))
+    if finding.overrun_of and finding.overrun_of.alloc:
+        places.append((finding.overrun_of.alloc.site, "The object that may have been overrun"))
+    return [
+        {"id": number, **location(frame, repository, text)}
+        for number, (frame, text) in enumerate(places, 1)
+        if frame
+    ]
