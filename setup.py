@@ -10,7 +10,7 @@ from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
 BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include")
-JOURNAL_LAYOUT = "native/src/finding/journal_layout.h"
+JOURNAL_LAYOUT = "native/src/os/journal_layout.h"
 LIBRARY = "native/build/libdangzero.so"
 
 

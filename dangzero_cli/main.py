@@ -1,12 +1,14 @@
 """The `dangzero` command: finds the subcommand, and turns errors into exit statuses."""
 
 import importlib
+import os
+import signal
 import sys
 
 import click
 
-from dangzero_cli import console
-from dangzero_cli.errors import DangzeroError
+from dangzero_cli import console, resources
+from dangzero_cli.errors import EXIT_SIGNAL_BASE, DangzeroError
 
 COMMANDS = ("run", "gdb", "report", "vm", "env", "doctor")
 
@@ -25,8 +27,22 @@ class LazyGroup(click.Group):
         return command
 
 
+def _print_include_directory(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        click.echo(os.fsencode(resources.INCLUDE_DIRECTORY))
+        ctx.exit()
+
+
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dangzero", message="dangzero %(version)s")
+@click.option(
+    "--include-dir",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_print_include_directory,
+    help="Print the directory of dangzero.h, the pool API, and exit.",
+)
 def dangzero() -> None:
     """Find use-after-free bugs in unmodified programs.
 
@@ -37,7 +53,12 @@ def dangzero() -> None:
 def main() -> None:
     """Run the command line, and exit."""
     try:
-        dangzero(prog_name="dangzero")
+        sys.exit(dangzero(prog_name="dangzero", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(EXIT_SIGNAL_BASE + signal.SIGINT)
     except DangzeroError as error:
         console.error(str(error), error.cure)
         sys.exit(error.exit_status)

@@ -14,7 +14,7 @@ _ROOT = _BUNDLED if _BUNDLED.is_dir() else _PACKAGE.parent
 GDB_DIRECTORY = _ROOT / "gdb"
 VM_IMAGES_DIRECTORY = _ROOT / "vm-images"
 INCLUDE_DIRECTORY = _ROOT / "native/include"
-JOURNAL_LAYOUT = _ROOT / "native/src/finding/journal_layout.h"
+JOURNAL_LAYOUT = _ROOT / "native/src/os/journal_layout.h"
 
 
 def runtime_library() -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dangzero_cli.launch.options import Options
+from dangzero_cli.model.options import Options
 
 POLL_SECONDS = 0.05
 

@@ -52,6 +52,7 @@ class Run(Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
     crashes: tuple[Crash, ...] = ()
     suppressed: dict[str, int] = {}  # hits, by the name of the suppression
+    lost_findings: int = 0  # counted by the runtime, but not written for lack of room
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -59,6 +60,10 @@ class Report(Struct, frozen=True, kw_only=True):
 
     runs: tuple[Run, ...]
     findings: tuple[Finding, ...] = ()
+
+    def run_of(self, finding: Finding) -> Run:
+        """The first run that has this finding."""
+        return self.runs[finding.run]
 
     @property
     def coverage(self) -> Coverage:

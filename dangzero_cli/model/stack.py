@@ -75,6 +75,19 @@ class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.frames[1:] if self.entry else self.frames
 
     @property
+    def own_frames(self) -> tuple[Frame, ...]:
+        """The frames without libc's start-up code, which lies below `main` or a thread's start."""
+        for index, frame in enumerate(self.frames):
+            if frame.function == "main":
+                return self.frames[: index + 1]
+        end = len(self.frames)
+        while end > 1 and os.path.basename(self.frames[end - 1].module or "") == "libc.so.6":
+            end -= 1
+        return (
+            self.frames[:end] if any(frame.module for frame in self.frames[:end]) else self.frames
+        )
+
+    @property
     def site(self) -> Frame | None:
         """The innermost frame that is the user's own, or else the innermost caller."""
         callers = self.callers

@@ -24,11 +24,14 @@ def is_clean(report: Report) -> bool:
 
 def _unqualified(run: Run) -> bool:
     whole = run.checked and run.complete and run.mode == "detect"
-    return whole and not run.warnings and not run.crashes
+    return whole and not run.warnings and not run.crashes and not run.lost_findings
 
 
 def verdict(report: Report) -> str:
     """`2 findings (1 use-after-free, 1 leak)`, or `no findings` with its reservations."""
+    if lost := sum(run.lost_findings for run in report.runs):
+        stored = f"{plural(len(report.findings), 'finding')} stored"
+        return f"{stored} and {lost:,} lost, the run is incomplete"
     if not report.findings and not any(run.checked for run in report.runs):
         return "nothing was checked"
     kinds = Counter(finding.kind for finding in report.findings)

@@ -1,0 +1,62 @@
+"""`dangzero run`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dangzero_cli import console
+from dangzero_cli.commands.options import backend_options, build_options, checking_options, option
+from dangzero_cli.errors import NotExecutableError, NotFoundError
+from dangzero_cli.launch.hints import pool_hints
+from dangzero_cli.launch.launcher import Launcher
+from dangzero_cli.launch.session import Session
+from dangzero_cli.reporters.progress import Progress
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@checking_options
+@option("--gen-suppressions", "Print a suppression under each finding.", is_flag=True)
+@option("--quiet", "Print findings and warnings only.", is_flag=True)
+@backend_options
+@click.argument("program", metavar="[--] PROG [ARG]...", nargs=-1, required=True)
+def command(
+    program: tuple[str, ...], out: Path | None, gen_suppressions: bool, quiet: bool, **values: Any
+) -> None:
+    """Run a program, and report its heap bugs.
+
+    Child processes are checked too. The exit status is 66 if there is a finding, 125 if the
+    program could not be checked, and otherwise the program's own.
+
+    Each option has a variable too: --keep-going is DANGZERO_KEEP_GOING=1.
+    """
+    options = build_options(**values)
+    progress = Progress(quiet=quiet, gen_suppressions=gen_suppressions)
+    with Session.start(program, options, out) as session:
+        if session.program and options.mode == "detect" and not quiet:
+            for hint in pool_hints(session.program):
+                console.note(f"hint: {hint}")
+
+        def poll() -> None:
+            progress.show(session.arrivals())
+
+        try:
+            outcome = _launcher(options.backend)(session.launch, poll)
+        except (NotExecutableError, NotFoundError):
+            session.discard()
+            raise
+        poll()
+        report = session.finish(outcome)
+    progress.conclude(report, named=out is not None)
+    sys.exit(report.runs[0].exit)
+
+
+def _launcher(backend: str) -> Launcher:
+    if backend == "kml":
+        from dangzero_cli.launch import vm
+
+        return vm.run
+    from dangzero_cli.launch import host
+
+    return host.run

@@ -1,0 +1,30 @@
+"""The program's environment."""
+
+import os
+import re
+from pathlib import Path
+
+from dangzero_cli.model.options import Options
+from dangzero_cli.runs.sharing import preloadable_library
+
+
+def original() -> dict[str, str]:
+    """The environment that we were started with. Python adds LC_CTYPE to `os.environ`."""
+    entries = os.fsdecode(Path("/proc/self/environ").read_bytes()).split("\0")
+    pairs = (entry.partition("=") for entry in entries)
+    return {name: value for name, equals, value in pairs if name and equals}
+
+
+def runtime_variables(options: Options, live: Path) -> dict[str, str]:
+    """The variables that load the runtime, in front of whatever else the user preloads."""
+    library = preloadable_library()
+    preloads = re.findall(r"[^ :]+", os.environ.get("LD_PRELOAD", ""))
+    others = [path for path in preloads if os.path.basename(path) != library.name]
+    variables = {
+        "LD_PRELOAD": ":".join([str(library), *others]),
+        "DANGZERO_JOURNAL": str(live / "journal"),
+        **options.variables(),
+    }
+    if options.core:
+        variables["DANGZERO_CORE_DIR"] = str(live / "cores")
+    return variables

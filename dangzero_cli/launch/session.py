@@ -1,0 +1,192 @@
+"""One run, from making its directory to storing how it ended."""
+
+import contextlib
+import os
+import shutil
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from dangzero_cli.errors import DangzeroError
+from dangzero_cli.launch import environment
+from dangzero_cli.launch.launcher import Launch, Outcome
+from dangzero_cli.launch.program import Program, find_program
+from dangzero_cli.launch.refusal import refuse_uncheckable
+from dangzero_cli.model import Crash, Finding, Report
+from dangzero_cli.model.options import Options
+from dangzero_cli.model.text import plural
+from dangzero_cli.runs import sharing, store
+from dangzero_cli.runs.baseline import load_baseline
+from dangzero_cli.runs.directory import Manifest, RunDirectory
+from dangzero_cli.runs.events import RefusalEvent, WarningEvent
+from dangzero_cli.runs.journal import Journal
+from dangzero_cli.runs.reader import build_report, save_journal, warning_text
+from dangzero_cli.runs.records import Records
+from dangzero_cli.runs.survivors import find_survivors, is_mapped
+
+# Children that the program has just told to end, such as a pipeline's, need a moment to do so.
+_GRACE_SECONDS = (0.02, 0.05, 0.15)
+_NAMED_SURVIVORS = 5
+
+
+class Session:
+    """A run that is going on. As a context manager, it holds the run directory's lock."""
+
+    def __init__(
+        self, program: Program | None, options: Options, out: Path | None, *, watched: bool
+    ) -> None:
+        """Make the run directory. There is no program in a run for `dangzero env`."""
+        self.program = program
+        self._manifest = Manifest(
+            command=program.command if program else (),
+            cwd=os.getcwd(),
+            started=time.time(),
+            options=options,
+            baseline=load_baseline(options.baseline),
+        )
+        self._known = set(self._manifest.baseline)
+        sharing.preloadable_library()
+        self.directory, self._lock = store.create_run(out)
+        try:
+            self._live = self._fill_directory(watched)
+        except BaseException:
+            self.discard()
+            raise
+        self.variables = environment.runtime_variables(options, self._live)
+        self._journal = Journal(self._live / "journal")
+        self._records = Records(self.directory, options)
+        store.remember_latest(self.directory)
+
+    @classmethod
+    def start(
+        cls, command: Sequence[str], options: Options, out: Path | None = None, watched: bool = True
+    ) -> Self:
+        """Prepare to run a command, or refuse it. `watched` means that we print its findings."""
+        program = find_program(command)
+        refuse_uncheckable(program)
+        return cls(program, options, out, watched=watched)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._lock)
+        store.prune()
+
+    @property
+    def launch(self) -> Launch:
+        """What a launcher needs."""
+        assert self.program is not None
+        return Launch(
+            command=self.program.command,
+            executable=self.program.executable,
+            environment=environment.original() | self.variables,
+            variables=self.variables,
+            journal=self._journal.path,
+            writable=(self._live / "cores",) if self._manifest.options.core else (),
+            options=self._manifest.options,
+        )
+
+    def arrivals(self) -> Iterator[Finding | Crash | str]:
+        """The new bugs, crashes and warnings since the last call."""
+        for at, event in self._journal.new_events().items():
+            if isinstance(event, WarningEvent | RefusalEvent):
+                yield warning_text(event)
+                continue
+            record = self._records.add(at, event)
+            if record.crash:
+                yield record.crash
+            elif record.finding and record.finding.fingerprint not in self._known:
+                yield record.finding
+
+    def finish(self, outcome: Outcome) -> Report:
+        """Store how the program ended. The report's run has the exit status for `run`."""
+        with contextlib.suppress(OSError):
+            self._journal.stop_watching()
+        survivors = self._describe_survivors()
+        warnings = [*outcome.warnings, *filter(None, [survivors])]
+        manifest = replace(
+            self._manifest,
+            duration=round(time.time() - self._manifest.started, 3),
+            program_exit=outcome.status,
+            warnings=tuple(warnings),
+        )
+        with contextlib.suppress(OSError):  # A core that cannot move is reported where it is.
+            self._collect_cores()
+        report = build_report(self.directory, manifest, self._records)
+        run = replace(report.runs[0], exit=self._exit_status(report, outcome))
+        findings = len(report.findings) + run.lost_findings
+        try:
+            self._store(replace(manifest, exit=run.exit, findings=findings), seal=not survivors)
+        except OSError as error:
+            gap = f"the run is incomplete: cannot write to {self.directory.path}: {error.strerror}"
+            run = replace(run, complete=False, warnings=(*run.warnings, gap))
+        return replace(report, runs=(run,))
+
+    def discard(self) -> None:
+        """Remove the files of a run whose program never started."""
+        with contextlib.suppress(OSError):
+            store.clear_run(self.directory)
+
+    def _fill_directory(self, watched: bool) -> Path:
+        try:
+            _copy_suppressions(self._manifest.options.suppressions, self.directory)
+            self.directory.write_manifest(self._manifest)
+            return sharing.create_live_directory(self.directory, watched=watched)
+        except OSError as error:
+            raise DangzeroError(
+                f"cannot write the run directory {self.directory.path}: {error.strerror}",
+                "Make room there, or name another with --out.",
+            ) from error
+
+    def _exit_status(self, report: Report, outcome: Outcome) -> int:
+        run = report.runs[0]
+        if report.new_findings or run.lost_findings:
+            return self._manifest.options.error_exitcode
+        return outcome.status if run.checked or outcome.signal else DangzeroError.exit_status
+
+    def _store(self, manifest: Manifest, *, seal: bool) -> None:
+        if self._records.write_error:
+            raise self._records.write_error
+        save_journal(self.directory)
+        self.directory.write_manifest(manifest)
+        if seal:
+            sharing.remove_live_directory(self.directory)
+
+    def _collect_cores(self) -> None:
+        for core in (self._live / "cores").iterdir():
+            self.directory.cores.mkdir(exist_ok=True)
+            shutil.move(core, self.directory.cores / core.name)
+
+    def _describe_survivors(self) -> str | None:
+        """A warning about the processes that outlive the program, if there are any."""
+        for pause in (0, *_GRACE_SECONDS):
+            time.sleep(pause)
+            survivors = find_survivors(self._journal.path)
+            if not survivors and not is_mapped(self._journal.path):
+                return None
+        names = [f"{name} (pid {pid})" for pid, name in survivors.items()]
+        if len(names) > _NAMED_SURVIVORS:
+            names[_NAMED_SURVIVORS:] = ["..."]
+        count = plural(len(survivors) or 1, "child process", "child processes")
+        return (
+            f"{count} outlived the program, still running: {', '.join(names) or 'name unknown'}; "
+            "later findings will show in `dangzero report`"
+        )
+
+
+def _copy_suppressions(paths: Sequence[str], directory: RunDirectory) -> None:
+    """Keep copies for the events that come after the run, and check their syntax."""
+    if not paths:
+        return
+    from dangzero_cli import suppressions
+
+    directory.suppressions.mkdir()
+    for number, path in enumerate(map(Path, paths)):
+        copy = directory.suppressions / f"{number:04}.supp"
+        copy.write_bytes(path.read_bytes())
+        # An error should name the user's own file, but a pipe can be read only once.
+        suppressions.load([path if path.is_file() else copy])

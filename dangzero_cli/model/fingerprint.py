@@ -1,0 +1,81 @@
+"""What makes two findings the same bug.
+
+Baselines store fingerprints, so the recipe is part of the released interface.
+"""
+
+import hashlib
+import itertools
+import os
+import re
+from collections.abc import Iterable
+
+from dangzero_cli.model.finding import Finding
+from dangzero_cli.model.stack import Frame, Stack
+
+# The site and its caller: enough to see past a wrapper such as xfree, and few enough that a new
+# path to an old bug is seldom a new bug.
+_DEPTH = 2
+_DIGEST_BYTES = 8
+# Their frames depend on the machine: libc picks its string functions by CPU.
+_SYSTEM_LIBRARY = re.compile(r"(libc|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-linux-x86-64)\.so")
+_COMPILER_SUFFIX = re.compile(r"(\.[a-z_]+(\.\d+)*|::h[0-9a-f]{16})+$")
+
+Position = tuple[int, ...]
+
+
+def fingerprint(finding: Finding) -> str:
+    """A digest of names and source text, and of no address, directory or line number."""
+    sites = [_sites(stack) for stack in _stacks(finding)]
+    parts: list[str] = [finding.kind]
+    for frames in sites:
+        parts += ["|", *map(_name, frames)]
+        parts += ["".join((frame.source_line or "").split()) for frame in frames[:1]]
+    if finding.object and not sites[-1]:
+        parts.append(str(finding.object.size))
+    return _digest(parts)
+
+
+def position(finding: Finding) -> Position:
+    """Tells apart the bugs of one run whose names and source text are all alike."""
+    sites = (frames[0] for frames in map(_sites, _stacks(finding)) if frames)
+    return tuple(site.line or (site.module and site.offset) or 0 for site in sites)
+
+
+def numbered(base: str, ordinal: int) -> str:
+    """The fingerprint of the bug that is at this place, from 0, in the order of `position`."""
+    return _digest([base, str(ordinal)]) if ordinal else base
+
+
+def _stacks(finding: Finding) -> tuple[Stack | None, ...]:
+    # Where a canary was noticed says nothing about which bug broke it.
+    access = None if finding.noticed else finding.stacks.access
+    return access, finding.stacks.free, finding.stacks.alloc
+
+
+def _sites(stack: Stack | None) -> list[Frame]:
+    callers = stack.callers if stack else ()
+    frames = (
+        [frame for frame in callers if frame.is_user]
+        or [frame for frame in callers if not _SYSTEM_LIBRARY.match(_module_name(frame))]
+        or callers
+    )
+    without_recursion = (next(calls) for _, calls in itertools.groupby(frames, _name))
+    return list(itertools.islice(without_recursion, _DEPTH))
+
+
+def _name(frame: Frame) -> str:
+    if frame.function:
+        home = os.path.basename(frame.file) if frame.file else _module_name(frame)
+        # Without its parameters, which gcc leaves out of some inlined functions' names.
+        name = frame.function.replace("(anonymous namespace)::", "").partition("(")[0]
+        return f"{home}:{_COMPILER_SUFFIX.sub('', name)}"
+    return f"{_module_name(frame)}+{frame.offset}" if frame.module else "?"
+
+
+def _module_name(frame: Frame) -> str:
+    return os.path.basename(frame.module or "")
+
+
+def _digest(parts: Iterable[str]) -> str:
+    text = "\0".join(parts).encode("utf-8", "surrogateescape")
+    return hashlib.blake2b(text, digest_size=_DIGEST_BYTES).hexdigest()

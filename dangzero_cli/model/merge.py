@@ -1,0 +1,70 @@
+"""Merging hits into distinct bugs, and runs into one report."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from msgspec.structs import replace
+
+from dangzero_cli.model.finding import Finding, Process
+from dangzero_cli.model.report import Report, Run
+
+# What corrupts memory comes before what only reads or loses it.
+_GRAVITY = (
+    ("use-after-free", "execute"),
+    ("use-after-free", "write"),
+    ("double-free", None),
+    ("heap-overflow", None),
+    ("use-after-free", None),
+    ("invalid-free", None),
+    ("leak", None),
+)
+
+
+def merge_findings(hits: Iterable[Finding]) -> tuple[Finding, ...]:
+    """One finding for each fingerprint, the gravest first."""
+    groups = defaultdict(list)
+    for hit in hits:
+        groups[hit.fingerprint].append(hit)
+    return tuple(sorted(map(_combine, groups.values()), key=_rank))
+
+
+def merge_reports(reports: Iterable[Report]) -> Report:
+    """One report of all these reports' runs."""
+    runs: list[Run] = []
+    findings: list[Finding] = []
+    for report in reports:
+        findings += [replace(finding, run=finding.run + len(runs)) for finding in report.findings]
+        runs += report.runs
+    return Report(runs=tuple(runs), findings=merge_findings(findings))
+
+
+def apply_baseline(report: Report, baseline: Collection[str]) -> Report:
+    """Mark the findings with these fingerprints as known, and all others as new."""
+    marked = (replace(each, known=each.fingerprint in baseline) for each in report.findings)
+    return replace(report, findings=tuple(sorted(marked, key=_rank)))
+
+
+def _combine(hits: Sequence[Finding]) -> Finding:
+    processes: dict[tuple[str, tuple[str, ...]], Process] = {}
+    for hit in hits:
+        for process in hit.processes:
+            processes.setdefault((process.cwd, process.command), process)
+    return replace(
+        hits[0],
+        count=sum(hit.count for hit in hits),
+        bytes=_total([hit.bytes for hit in hits]),
+        indirect_bytes=_total([hit.indirect_bytes for hit in hits]),
+        absorbed=all(hit.absorbed for hit in hits),
+        known=all(hit.known for hit in hits),
+        processes=tuple(processes.values()),
+    )
+
+
+def _total(amounts: Sequence[int | None]) -> int | None:
+    return None if amounts[0] is None else sum(amount or 0 for amount in amounts)
+
+
+def _rank(finding: Finding) -> tuple[int, ...]:
+    key = (finding.kind, finding.access)
+    gravity = _GRAVITY.index(key if key in _GRAVITY else (finding.kind, None))
+    return finding.known, finding.absorbed, gravity, -(finding.bytes or 0), -finding.count

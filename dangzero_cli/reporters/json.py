@@ -1,0 +1,139 @@
+"""The report for programs. report.schema.json describes it; keys are added, never renamed."""
+
+import json
+import re
+from typing import Any, TextIO
+
+import msgspec
+
+from dangzero_cli.model import Crash, Finding, Frame, Holder, Report, Run, Stack, explain, verdict
+from dangzero_cli.model.text import printable
+
+FORMAT = 1
+_ROLES = ("access", "free", "alloc")
+_STRAY_BYTE = re.compile(r"[\ud800-\udfff]")
+
+Fields = dict[str, Any]
+
+
+def render(report: Report, out: TextIO) -> None:
+    """Write the report as one JSON document, in ASCII."""
+    document = {
+        "format": FORMAT,
+        "verdict": verdict.verdict(report),
+        "clean": verdict.is_clean(report),
+        "runs": [_run(run) for run in report.runs],
+        "findings": [_finding(finding) for finding in report.findings],
+    }
+    compact = json.dumps(_valid_unicode(msgspec.to_builtins(document)))
+    out.write(msgspec.json.format(compact, indent=2) + "\n")
+
+
+def _run(run: Run) -> Fields:
+    return {
+        "command": run.command,
+        "cwd": run.cwd,
+        "directory": run.directory,
+        "backend": run.backend,
+        "mode": run.mode,
+        "started": run.started,
+        "duration": run.duration,
+        "exit": run.exit,
+        "program_exit": run.program_exit,
+        "complete": run.complete,
+        "checked": run.checked,
+        "processes": run.processes,
+        "mechanisms": run.mechanisms,
+        "coverage": run.coverage,
+        "scans": run.scans,
+        "warnings": run.warnings,
+        "crashes": [_crash(crash) for crash in run.crashes],
+        "suppressed": sum(run.suppressed.values()),
+        "suppressions": run.suppressed,
+        "lost_findings": run.lost_findings,
+    }
+
+
+def _crash(crash: Crash) -> Fields:
+    return {
+        "signal": crash.signal,
+        "address": crash.address,
+        "stack": _frames(crash.stack),
+        "process": crash.process,
+    }
+
+
+def _finding(finding: Finding) -> Fields:
+    stacks: dict[str, Stack | None] = {role: getattr(finding.stacks, role) for role in _ROLES}
+    overrun = finding.overrun_of
+    return {
+        "kind": finding.kind,
+        "access": finding.access,
+        "count": finding.count,
+        "fingerprint": finding.fingerprint,
+        "message": explain.sentence(finding),
+        "address": finding.address,
+        **_object(finding),
+        "stacks": {role: _frames(stack) for role, stack in stacks.items()},
+        "threads": {role: stack and stack.thread for role, stack in stacks.items()},
+        "serials": {role: stack and stack.serial for role, stack in stacks.items()},
+        "parting": finding.parting and _parting(finding),
+        "holders": [_holder(holder) for holder in finding.holders],
+        "holders_total": finding.holders_total,
+        "region": finding.region,
+        "noticed": finding.noticed,
+        "overrun_of": overrun
+        and {"size": overrun.size, "offset": overrun.offset, "alloc": _frames(overrun.alloc)},
+        "bytes": finding.bytes,
+        "indirect_bytes": finding.indirect_bytes,
+        "absorbed": finding.absorbed,
+        "core": finding.core,
+        "processes": finding.processes,
+        "symbol_hints": finding.symbol_hints,
+        "known": finding.known,
+        "run": finding.run,
+    }
+
+
+def _object(finding: Finding) -> Fields:
+    target = finding.object
+    return {
+        "object": target and {"size": target.size, "offset": target.offset},
+        "pool": target and target.pool,
+    }
+
+
+def _parting(finding: Finding) -> Fields:
+    return {**msgspec.to_builtins(finding.parting), "message": explain.parting(finding)}
+
+
+def _holder(holder: Holder) -> Fields:
+    return {**msgspec.structs.asdict(holder), "alloc": _frames(holder.alloc)}
+
+
+def _frames(stack: Stack | None) -> list[Fields]:
+    return [_frame(frame) for frame in stack.frames] if stack else []
+
+
+def _frame(frame: Frame) -> Fields:
+    return {
+        "function": frame.function,
+        "file": frame.file,
+        "line": frame.line,
+        "module": frame.module,
+        "offset": frame.offset,
+        "inlined": frame.inlined,
+        "user": frame.is_user,
+        "source": frame.source_line,
+    }
+
+
+def _valid_unicode(value: Any) -> Any:
+    r"""Write a byte that is not UTF-8 as `\xff`: many parsers reject a lone surrogate."""
+    if isinstance(value, str):
+        return value if value.isascii() else _STRAY_BYTE.sub(lambda m: printable(m[0]), value)
+    if isinstance(value, dict):
+        return {_valid_unicode(key): _valid_unicode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_valid_unicode(item) for item in value]
+    return value

@@ -1,0 +1,49 @@
+"""What `run` prints while the program runs, and when it has ended."""
+
+from collections.abc import Iterable
+
+from dangzero_cli import console
+from dangzero_cli.model import Crash, Finding, Report
+from dangzero_cli.model.text import printable
+from dangzero_cli.reporters import text
+
+
+class Progress:
+    """Prints each bug and each warning once."""
+
+    def __init__(self, *, quiet: bool, gen_suppressions: bool) -> None:
+        self._quiet = quiet
+        self._gen_suppressions = gen_suppressions
+        self._warnings: set[str] = set()
+        self._shown: set[Finding] = set()
+
+    def show(self, arrivals: Iterable[Finding | Crash | str]) -> None:
+        """Print findings, crashes and warnings."""
+        for arrival in arrivals:
+            if isinstance(arrival, Finding):
+                self._show_finding(arrival)
+            elif isinstance(arrival, Crash):
+                console.write(text.format_crash(arrival) + "\n")
+            elif arrival not in self._warnings:
+                self._warnings.add(arrival)
+                console.warning(arrival)
+
+    def conclude(self, report: Report, *, named: bool) -> None:
+        """Print what is left, and the verdict. A run that is `named` was put there by --out."""
+        run = report.runs[0]
+        shown = {(finding.kind, finding.stacks) for finding in self._shown}
+        self.show(each for each in report.new_findings if (each.kind, each.stacks) not in shown)
+        self.show(run.warnings)
+        if not self._quiet or not run.checked:
+            console.write(text.format_verdict(report))
+        if not self._quiet and report.new_findings:
+            console.write(text.format_next_steps(report, None if named else ()))
+
+    def _show_finding(self, finding: Finding) -> None:
+        self._shown.add(finding)
+        console.write(text.format_finding(finding) + "\n")
+        if self._gen_suppressions:
+            from dangzero_cli import suppressions
+
+            lines = suppressions.generate(finding).rstrip("\n").split("\n")
+            console.write("\n".join(map(printable, lines)) + "\n")

@@ -1,0 +1,101 @@
+"""The journal's events, as the runtime writes them. docs/journal.md describes each field."""
+
+import json
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from dangzero_cli.model import Access, HeapObject, Kind, Module, Process
+
+RawFrame = tuple[int | None, int]
+
+
+class RawStack(Struct, kw_only=True):
+    entry: str | None = None
+    thread: int | None = None
+    serial: int | None = None
+    frames: tuple[RawFrame, ...] = ()
+
+
+class RawHolder(Struct, kw_only=True):
+    kind: Literal["global", "stack", "register", "heap"]
+    points_to: int | None = None
+    frame: RawFrame | None = None
+    thread: int | None = None
+    address: int | None = None
+    size: int | None = None
+    offset: int | None = None
+    alloc: RawStack | None = None
+    name: str | None = None
+
+
+class RawOverrun(Struct, kw_only=True):
+    size: int
+    offset: int
+    alloc: RawStack | None = None
+
+
+class _Event(Struct, kw_only=True, tag_field="event"):
+    pid: int
+    time: float = 0
+    program: str = ""
+    command: tuple[str, ...] = ()
+    cwd: str | None = None
+
+    @property
+    def process(self) -> Process:
+        return Process(
+            pid=self.pid,
+            program=self.program,
+            command=self.command,
+            cwd=self.cwd or "",
+            time=self.time,
+        )
+
+
+class FindingEvent(_Event, kw_only=True, tag="finding"):
+    kind: Kind
+    access: Access | None = None
+    count: int = 1
+    address: int | None = None
+    object: HeapObject | None = None
+    region: str | None = None
+    stacks: dict[str, RawStack | None] = {}
+    noticed: str | None = None
+    overrun_of: RawOverrun | None = None
+    holders: tuple[RawHolder, ...] = ()
+    holders_total: int | None = None
+    bytes: int | None = None
+    indirect_bytes: int | None = None
+    absorbed: bool = False
+    core: str | None = None
+    modules: dict[int, Module] = {}
+
+
+class CrashEvent(_Event, kw_only=True, tag="crash"):
+    signal: int
+    address: int | None = None
+    stacks: dict[str, RawStack | None] = {}
+    modules: dict[int, Module] = {}
+
+
+class WarningEvent(_Event, kw_only=True, tag="warning"):
+    message: str
+
+
+class RefusalEvent(_Event, kw_only=True, tag="refusal"):
+    message: str
+
+
+Event = FindingEvent | CrashEvent | WarningEvent | RefusalEvent
+
+
+def parse_event(line: bytes) -> Event | None:
+    """The event on this line, or None if the line is not a whole one."""
+    try:
+        fields = json.loads(line.decode("utf-8", "surrogateescape"), strict=False)
+        event: Event = msgspec.convert(fields, Event, str_keys=True)
+    except (ValueError, msgspec.ValidationError):
+        return None
+    return event

@@ -1,0 +1,141 @@
+"""Creating and reading the journal. docs/journal.md describes the format.
+
+It is read with pread and never mapped: a mapping of a sparse file faults on a full disk, and
+counts against the `ulimit -v` that was meant for the program.
+"""
+
+import os
+import re
+import resource
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from dangzero_cli import resources
+from dangzero_cli.model import Coverage, Scans
+from dangzero_cli.runs.events import Event, parse_event
+
+_LAYOUT = {
+    name: int(number)
+    for name, number in re.findall(r"JOURNAL_(\w+) = (\d+)", resources.JOURNAL_LAYOUT.read_text())
+}
+_HEADER_BYTES = _LAYOUT["HEADER_BYTES"]
+_HEADER = struct.Struct(f"<{_HEADER_BYTES // 8}Q")
+_JOURNAL_BYTES = 64 << 20
+# Backed by disk from the start, so that the first findings have room whatever fills it later.
+_RESERVED_BYTES = _HEADER_BYTES + (64 << 10)
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+
+
+class Counters(Struct, frozen=True, kw_only=True):
+    """What the runtime counted, over all processes."""
+
+    used: int
+    processes: int
+    findings: int
+    lost: int
+    mechanisms: tuple[str, ...]
+    coverage: Coverage
+    scans: Scans
+
+
+def create_journal(path: Path, *, watched: bool, mode: int = 0o600) -> None:
+    """Make an empty journal. `watched` tells the runtime that a CLI prints its events."""
+    words = [0] * (_HEADER_BYTES // 8)
+    words[_LAYOUT["WORD_FORMAT"]] = _LAYOUT["FORMAT"]
+    words[_LAYOUT["WORD_WATCHED"]] = watched
+    limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
+    size = _JOURNAL_BYTES if limit == resource.RLIM_INFINITY else min(limit, _JOURNAL_BYTES)
+    with path.open("xb") as file:
+        os.fchmod(file.fileno(), mode)
+        file.write(_HEADER.pack(*words).ljust(min(size, _RESERVED_BYTES), b"\0"))
+        file.truncate(size)
+
+
+class Journal:
+    """A reader that follows a journal while processes write to it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._end = 0
+        # Ranges that were reserved, but held no whole event when last read.
+        self._unfinished: list[tuple[int, int]] = []
+
+    @property
+    def torn(self) -> bool:
+        """Whether the last read met an event that its process had not finished, or a cut file."""
+        return bool(self._unfinished)
+
+    def counters(self) -> Counters:
+        """The header's counters as they are now."""
+        words = self._words()
+        protected = _stripe_sum(words, "STRIPE_PROTECTED")
+        return Counters(
+            used=words[_LAYOUT["WORD_USED"]],
+            processes=words[_LAYOUT["WORD_PROCESSES"]],
+            findings=words[_LAYOUT["WORD_FINDINGS"]],
+            lost=words[_LAYOUT["WORD_LOST"]],
+            mechanisms=tuple(
+                name.removeprefix("MECHANISM_").lower()
+                for name, bit in _LAYOUT.items()
+                if name.startswith("MECHANISM_") and words[_LAYOUT["WORD_MECHANISMS"]] & bit
+            ),
+            coverage=Coverage(protected + _stripe_sum(words, "STRIPE_UNPROTECTED"), protected),
+            scans=Scans(
+                count=words[_LAYOUT["WORD_SCANS"]],
+                total_ns=words[_LAYOUT["WORD_SCAN_NS"]],
+                longest_pause_ns=words[_LAYOUT["WORD_LONGEST_PAUSE_NS"]],
+            ),
+        )
+
+    def new_events(self) -> dict[int, Event]:
+        """The events finished since the last call, by their offset."""
+        ranges, self._unfinished = self._unfinished, []
+        used = self._used()
+        if used > self._end:
+            ranges.append((self._end, used))
+            self._end = used
+        return {at: event for start, end in ranges for at, event in self._events_in(start, end)}
+
+    def contents(self) -> bytes:
+        """The header and the events, without the unused space."""
+        return self._read(0, _HEADER_BYTES + self._used())
+
+    def stop_watching(self) -> None:
+        """Tell the processes that are left to print their own findings."""
+        with self.path.open("r+b") as file:
+            os.pwrite(file.fileno(), bytes(8), 8 * _LAYOUT["WORD_WATCHED"])
+
+    def _events_in(self, start: int, end: int) -> Iterator[tuple[int, Event]]:
+        data = self._read(_HEADER_BYTES + start, end - start)
+        for line in _LINE.finditer(data):
+            # A writer that is slow, or was killed, leaves NULs in front of the next event.
+            text = line[0].rpartition(b"\0")[2]
+            event = parse_event(text) if text.endswith(b"\n") else None
+            at = line.end() - len(text) if event else line.end()
+            if at > line.start():
+                self._unfinished.append((start + line.start(), start + at))
+            if event:
+                yield start + at, event
+        if len(data) < end - start:
+            self._unfinished.append((start + len(data), end))
+
+    def _used(self) -> int:
+        return min(self._words()[_LAYOUT["WORD_USED"]], _JOURNAL_BYTES - _HEADER_BYTES)
+
+    def _words(self) -> tuple[int, ...]:
+        return _HEADER.unpack(self._read(0, _HEADER_BYTES).ljust(_HEADER_BYTES, b"\0"))
+
+    def _read(self, offset: int, size: int) -> bytes:
+        try:
+            with self.path.open("rb", buffering=0) as file:
+                return os.pread(file.fileno(), size, offset)
+        except FileNotFoundError:
+            return b""
+
+
+def _stripe_sum(words: tuple[int, ...], name: str) -> int:
+    first, step = _LAYOUT["WORD_STRIPES"] + _LAYOUT[name], _LAYOUT["STRIPE_WORDS"]
+    return sum(words[first : first + step * _LAYOUT["STRIPE_COUNT"] : step])

@@ -1,0 +1,114 @@
+"""Turning an event's addresses into the model's names and lines."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from dangzero_cli.model import Crash, Finding, Frame, Holder, Module, Overrun, Stack, Stacks
+from dangzero_cli.model.fingerprint import fingerprint
+from dangzero_cli.model.parting import find_parting
+from dangzero_cli.runs.events import (
+    CrashEvent,
+    FindingEvent,
+    RawFrame,
+    RawHolder,
+    RawOverrun,
+    RawStack,
+)
+from dangzero_cli.symbols import Symbolizer
+
+
+def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
+    """The finding, with its fingerprint and its parting frame."""
+    space = _AddressSpace(event, symbols)
+    stacks = Stacks(
+        access=space.stack(event.stacks.get("access")),
+        free=space.stack(event.stacks.get("free")),
+        alloc=space.stack(event.stacks.get("alloc")),
+    )
+    finding = Finding(
+        kind=event.kind,
+        access=event.access,
+        count=event.count,
+        address=event.address,
+        object=event.object,
+        stacks=stacks,
+        parting=find_parting(stacks),
+        holders=tuple(map(space.holder, event.holders)),
+        holders_total=event.holders_total,
+        region=event.region,
+        noticed=event.noticed,
+        overrun_of=space.overrun(event.overrun_of) if event.overrun_of else None,
+        bytes=event.bytes,
+        indirect_bytes=event.indirect_bytes,
+        absorbed=event.absorbed,
+        core=event.core,
+        processes=(event.process,),
+        symbol_hints=tuple(dict.fromkeys(space.hints(stacks))),
+    )
+    return replace(finding, fingerprint=fingerprint(finding))
+
+
+def resolve_crash(event: CrashEvent, symbols: Symbolizer) -> Crash:
+    """The crash, with its stack."""
+    stack = _AddressSpace(event, symbols).stack(event.stacks.get("access"))
+    return Crash(signal=event.signal, address=event.address, stack=stack, process=event.process)
+
+
+class _AddressSpace:
+    """The modules of a process, at the time of one event."""
+
+    def __init__(self, event: FindingEvent | CrashEvent, symbols: Symbolizer) -> None:
+        self._symbols = symbols
+        self._time = event.time
+        self._modules: dict[int | None, Module] = {
+            number: replace(module, path=_absolute(module.path, event.cwd or ""))
+            for number, module in event.modules.items()
+        }
+
+    def stack(self, raw: RawStack | None) -> Stack | None:
+        if raw is None:
+            return None
+        frames = [Frame(function=raw.entry)] if raw.entry else []
+        for frame in raw.frames:
+            frames += self._calls_at(frame)
+        return Stack(frames=tuple(frames), entry=raw.entry, thread=raw.thread, serial=raw.serial)
+
+    def holder(self, raw: RawHolder) -> Holder:
+        holder = Holder(
+            kind=raw.kind,
+            name=raw.name,
+            offset=raw.offset,
+            points_to=raw.points_to,
+            thread=raw.thread,
+            address=raw.frame[1] if raw.frame else raw.address,
+            size=raw.size,
+            alloc=self.stack(raw.alloc),
+        )
+        if raw.frame is None or (module := self._modules.get(raw.frame[0])) is None:
+            return holder
+        name, offset = self._symbols.variable(module, raw.frame[1], self._time) or (None, None)
+        return replace(holder, name=name, offset=offset, module=module.path)
+
+    def overrun(self, raw: RawOverrun) -> Overrun:
+        return Overrun(size=raw.size, offset=raw.offset, alloc=self.stack(raw.alloc))
+
+    def hints(self, stacks: Stacks) -> Iterator[str]:
+        by_path: dict[str | None, Module] = {each.path: each for each in self._modules.values()}
+        for stack in filter(None, (stacks.access, stacks.free, stacks.alloc)):
+            for frame in stack.own_frames:
+                module = by_path.get(frame.module) if frame.line is None else None
+                if module and (hint := self._symbols.hint(module, self._time)):
+                    yield hint
+
+    def _calls_at(self, frame: RawFrame) -> Sequence[Frame]:
+        number, address = frame
+        if number not in self._modules:
+            return [Frame(offset=address)]
+        return self._symbols.frames(self._modules[number], address, self._time)
+
+
+def _absolute(path: str, cwd: str) -> str:
+    # The vDSO has a name, but no file.
+    return os.path.join(cwd, path.removeprefix("./")) if "/" in path else path
