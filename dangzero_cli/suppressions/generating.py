@@ -64,7 +64,7 @@ def _frame_line(frame: Frame) -> str:
         return "fun:" + _RUST_HASH.sub("17h*E", _literal(name))
     if frame.module:
         return "obj:*/" + _literal(os.path.basename(valgrind_view.real_path(frame.module)))
-    return "obj:*"
+    return f"obj:{valgrind_view.UNKNOWN}"
 
 
 def _literal(name: str) -> str:

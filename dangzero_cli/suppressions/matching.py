@@ -23,11 +23,16 @@ def match(suppressions: Sequence[Suppression], finding: Finding) -> str | None:
     stacks = {role: getattr(finding.stacks, role) for role in EVERY_STACK}
     views = {role: valgrind_view.views(stack) if stack else [] for role, stack in stacks.items()}
     roles = _roles(finding)
+    call = _stem(finding.stacks.access.entry or "") if finding.stacks.access else ""
     for entry in suppressions:
-        for role in roles.get(entry.kind, ()):
-            covers = _covers_call if entry.kind == Kind.PARAM and role == "access" else _covers
-            if any(covers(entry, places) for places in views[role]):
+        candidates = [places for role in roles.get(entry.kind, ()) for places in views[role]]
+        if entry.kind == Kind.PARAM and candidates:
+            if any(_names_the_call(entry.patterns, places) for places in views["access"]):
                 return entry.name
+            if _stem(entry.system_call) != call:
+                continue
+        if any(_matches(entry.patterns, places) for places in candidates):
+            return entry.name
     return None
 
 
@@ -48,20 +53,13 @@ def _roles(finding: Finding) -> dict[Kind, tuple[str, ...]]:
     return roles
 
 
-def _covers(entry: Suppression, places: list[Place]) -> bool:
-    return _matches(entry.patterns, places)
-
-
-def _covers_call(entry: Suppression, places: list[Place]) -> bool:
+def _names_the_call(patterns: Sequence[Pattern], places: list[Place]) -> bool:
     """Our stack starts at the libc function that the program called, and Valgrind's inside it."""
-    if not places:
-        return False
-    for index, pattern in enumerate(entry.patterns):
-        names_it = pattern.field == "fun" and pattern.text.strip("*?") and _fits(pattern, places[0])
-        if names_it and _matches(entry.patterns[index:], places):
-            return True
-    same_call = _stem(entry.system_call) == _stem(places[0].functions[0])
-    return same_call and _matches(entry.patterns, places)
+    return any(
+        _matches(patterns[index:], places)
+        for index, pattern in enumerate(patterns)
+        if pattern.field == "fun" and pattern.text.strip("*?")
+    )
 
 
 def _stem(call: str) -> str:

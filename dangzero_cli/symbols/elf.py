@@ -64,7 +64,7 @@ class ElfFile:
         self.path = path
         self._stream = stream
         weakref.finalize(self, stream.close)
-        self._size = stream.seek(0, os.SEEK_END)
+        self._whole = Section(stream, 0, stream.seek(0, os.SEEK_END))
         self._elf = ELFFile(stream)
         if self._elf.elfclass != 64 or not self._elf.little_endian:
             raise ValueError("not an x86-64 file")
@@ -92,8 +92,7 @@ class ElfFile:
         return next(iter(self.sections(name)), NO_SECTION)
 
     def _load(self, header: Any) -> Section:
-        start = header["sh_offset"]
-        stored = Section(self._stream, start, min(header["sh_size"], self._size - start))
+        stored = self._whole.part(header["sh_offset"], header["sh_size"])
         if header.name.startswith(".zdebug_"):
             return Section.of(zlib.decompress(stored.read(ZDEBUG_HEADER_SIZE)))
         if not header.compressed:
@@ -118,10 +117,25 @@ class ElfFile:
             yield from segment.iter_notes()  # type: ignore[attr-defined]
 
     @cached_property
+    def _loaded(self) -> list[Any]:
+        return [segment.header for segment in self._elf.iter_segments("PT_LOAD")]
+
+    def at_address(self, address: int, size: int) -> bytes:
+        """The bytes that the loader would put there."""
+        for segment in self._loaded:
+            if 0 <= address - segment.p_vaddr < segment.p_filesz:
+                return self._whole.read(segment.p_offset + address - segment.p_vaddr, size)
+        return b""
+
+    def unwind_index(self) -> tuple[int, bytes]:
+        """The address and the contents of .eh_frame_hdr."""
+        segment = next(self._elf.iter_segments("PT_GNU_EH_FRAME"))
+        return segment["p_vaddr"], self.at_address(segment["p_vaddr"], segment["p_filesz"])
+
+    @cached_property
     def code_start(self) -> int:
         """The lowest address of any code. Linkers point what they discard below it."""
-        segments = self._elf.iter_segments("PT_LOAD")
-        starts = [segment["p_vaddr"] for segment in segments if segment["p_flags"] & P_FLAGS.PF_X]
+        starts = [segment.p_vaddr for segment in self._loaded if segment.p_flags & P_FLAGS.PF_X]
         return max(int(min(starts, default=0)), int(self._elf["e_ehsize"]))
 
     def dynamic_symbols(self) -> tuple[Section, Section]:
@@ -132,8 +146,8 @@ class ElfFile:
         _, table_at = dynamic.get_table_offset("DT_SYMTAB")
         _, strings_at = dynamic.get_table_offset("DT_STRTAB")
         table_size = dynamic.num_symbols() * self._elf.structs.Elf_Sym.sizeof()
-        whole = Section(self._stream, 0, self._size)
-        return whole.part(table_at, table_size), whole.part(strings_at, self._size)
+        whole = self._whole
+        return whole.part(table_at, table_size), whole.part(strings_at, whole.size)
 
     def checksum(self) -> int:
         """The CRC by which .gnu_debuglink identifies a debug file."""

@@ -69,9 +69,9 @@ def _most_public(symbols: Sequence[Symbol], declared: str | None) -> str:
     if declared and not exported:
         return declared
 
-    def obscurity(symbol: Symbol) -> tuple[bool, int, bool, int, str]:
+    def obscurity(symbol: Symbol) -> tuple[bool, int, bool, bool, int, str]:
         name = symbol.name
         underscores = len(name) - len(name.lstrip("_"))
-        return symbol.is_obsolete, underscores, name != declared, len(name), name
+        return symbol.is_obsolete, underscores, name != declared, symbol.is_weak, len(name), name
 
     return min(exported or symbols, key=obscurity).name

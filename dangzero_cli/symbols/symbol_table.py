@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 from dangzero_cli.symbols.elf import ElfFile, Section, Unreadable
 from dangzero_cli.symbols.range_map import RangeMap
+from dangzero_cli.symbols.variants import function_sizes, variants
 
 # pyelftools takes seconds over the symbols of a large program, and struct a fiftieth of that.
 SYMBOL = struct.Struct("<IBxHQQ")
 TYPE_MASK = 0x0F  # of st_info; the rest is the binding, 0 for a local symbol
+WEAK = 2 << 4
 FUNCTION_TYPES = frozenset({2, 10})  # STT_FUNC, STT_GNU_IFUNC
+RESOLVER_TYPES = frozenset({10})
 VARIABLE_TYPES = frozenset({1})  # STT_OBJECT
 OLD_VERSION = 0x8000  # in .gnu.version: kept only for programs that were linked long ago
 
@@ -22,6 +25,7 @@ class Symbol(NamedTuple):
     name: str
     start: int
     is_global: bool
+    is_weak: bool
     is_obsolete: bool
 
 
@@ -36,7 +40,7 @@ class SymbolTable:
 
     def functions(self, address: int) -> list[Symbol]:
         """Every name of the function that holds the address."""
-        return _innermost(self._functions, address)
+        return _innermost(self._functions, address) or _innermost(self._variants, address)
 
     def variables(self, address: int) -> list[Symbol]:
         """Every name of the variable that holds the address."""
@@ -45,6 +49,10 @@ class SymbolTable:
     @cached_property
     def _functions(self) -> RangeMap[_Stored]:
         return RangeMap(found for elf in self._files for found in _read(elf, FUNCTION_TYPES))
+
+    @cached_property
+    def _variants(self) -> RangeMap[_Stored]:
+        return RangeMap(found for elf in self._files for found in _read_variants(elf))
 
     @cached_property
     def _variables(self) -> RangeMap[_Stored]:
@@ -60,6 +68,19 @@ def _read(elf: ElfFile, types: frozenset[int]) -> Iterator[tuple[int, int, _Stor
             ):
                 if size and section and info & TYPE_MASK in types:
                     yield start, start + size, (start, strings, name, info, version)
+
+
+def _read_variants(elf: ElfFile) -> Iterator[tuple[int, int, _Stored]]:
+    """Each variant goes by the names of the resolvers that may choose it."""
+    with suppress(Unreadable):
+        chosen = [
+            (start, stored)
+            for low, high, stored in _read(elf, RESOLVER_TYPES)
+            for start in variants(elf, low, high - low)
+        ]
+        sizes = function_sizes(elf, {start for start, _ in chosen}) if chosen else {}
+        for start, (_, strings, name, info, version) in chosen:
+            yield start, start + sizes.get(start, 0), (start, strings, name, info, version)
 
 
 def _full_table(elf: ElfFile) -> tuple[bytes, Section, Iterator[int]]:
@@ -78,5 +99,5 @@ def _innermost(table: RangeMap[_Stored], address: int) -> list[Symbol]:
         with suppress(Unreadable):
             name, _, suffix = strings.string(name_at).partition("@")
             obsolete = bool(version & OLD_VERSION) or suffix[:1] not in ("", "@")
-            symbols.append(Symbol(name, start, info > TYPE_MASK, obsolete))
+            symbols.append(Symbol(name, start, info > TYPE_MASK, bool(info & WEAK), obsolete))
     return [symbol for symbol in symbols if symbol.name and symbol.start == symbols[0].start]

@@ -1,4 +1,7 @@
-"""The numbers that the DWARF standard and its GNU extensions assign, as far as we use them."""
+"""The numbers that the DWARF standard and its GNU extensions assign, as far as we use them.
+
+Those of the inner loops are plain classes, as reading an enum's member is several times slower.
+"""
 
 from enum import IntEnum
 
@@ -43,7 +46,7 @@ class Attribute(IntEnum):
     GNU_ADDR_BASE = 0x2133
 
 
-class Form(IntEnum):
+class Form:
     ADDR = 0x01
     BLOCK2 = 0x03
     BLOCK4 = 0x04
@@ -112,18 +115,19 @@ class RangeEntry(IntEnum):
     START_LENGTH = 7
 
 
-class LineOp(IntEnum):
+class LineOp:
     EXTENDED = 0
     COPY = 1
     ADVANCE_PC = 2
     ADVANCE_LINE = 3
     SET_FILE = 4
     SET_COLUMN = 5
+    NEGATE_STMT = 6
     CONST_ADD_PC = 8
     FIXED_ADVANCE_PC = 9
 
 
-class ExtendedLineOp(IntEnum):
+class ExtendedLineOp:
     END_SEQUENCE = 1
     SET_ADDRESS = 2
 

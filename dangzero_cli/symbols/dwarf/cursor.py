@@ -8,7 +8,7 @@ from dangzero_cli.symbols.elf import Section
 
 LEB_MORE = 0x80
 LEB_SIGN = 0x40
-LEB_SHIFTS = range(0, 140, 7)  # enough for a 128-bit constant
+LEB_SHIFTS = range(7, 140, 7)  # enough for a 128-bit constant
 DWARF64_MARK = 0xFFFFFFFF
 LONGEST_LENGTH_FIELD = 12
 
@@ -35,7 +35,7 @@ LEB_FORMS = frozenset(
     {Form.UDATA, Form.SDATA, Form.REF_UDATA, Form.STRX, Form.ADDRX, Form.LOCLISTX, Form.RNGLISTX}
     | {Form.GNU_ADDR_INDEX, Form.GNU_STR_INDEX}
 )
-_BLOCK_LENGTHS: dict[int, Form] = {
+_BLOCK_LENGTHS: dict[int, int] = {
     Form.BLOCK1: Form.DATA1,
     Form.BLOCK2: Form.DATA2,
     Form.BLOCK4: Form.DATA4,
@@ -81,7 +81,11 @@ class Cursor:
         return self.fixed(8) if length == DWARF64_MARK else length
 
     def uleb(self) -> int:
-        number = 0
+        number = self.data[self.at]
+        self.at += 1
+        if number < LEB_MORE:
+            return number
+        number -= LEB_MORE
         for shift in LEB_SHIFTS:
             byte = self.data[self.at]
             self.at += 1
@@ -89,10 +93,6 @@ class Cursor:
                 return number | byte << shift
             number |= (byte - LEB_MORE) << shift
         raise ValueError("overlong number")
-
-    def skip_ulebs(self, count: int) -> None:
-        for _ in range(count):
-            self.uleb()
 
     def sleb(self) -> int:
         start = self.at

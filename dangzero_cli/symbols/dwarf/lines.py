@@ -21,7 +21,6 @@ from dangzero_cli.symbols.range_map import RangeMap
 
 LAST_OPCODE = 255
 MD5_SIZE = 16
-INTERPRETED = frozenset(map(int, LineOp))
 
 Row = tuple[int, int, int, int]  # address, file number, line, column
 
@@ -112,9 +111,9 @@ class LineTable:
         while cursor.at < len(cursor.data):
             yield self._run_sequence(cursor)
 
-    def _run_sequence(self, cursor: Cursor) -> list[Row]:
-        data, counts = cursor.data, self._operand_counts
-        first_special, line_base, line_range = len(counts), self._line_base, self._line_range
+    def _run_sequence(self, cursor: Cursor) -> list[Row]:  # noqa: C901 (one branch for each opcode)
+        data, first_special = cursor.data, len(self._operand_counts)
+        line_base, line_range = self._line_base, self._line_range
         rows: list[Row] = []
         address, file, line, column = 0, 1, 1, 0
         while True:
@@ -124,26 +123,30 @@ class LineTable:
                 address += (opcode - first_special) // line_range
                 line += (opcode - first_special) % line_range + line_base
                 rows.append((address, file, line, column))
-            elif opcode not in INTERPRETED:
-                cursor.skip_ulebs(counts[opcode])
             elif opcode == LineOp.SET_COLUMN:
                 column = cursor.uleb()
-            elif opcode == LineOp.COPY:
-                rows.append((address, file, line, column))
             elif opcode == LineOp.ADVANCE_LINE:
                 line += cursor.sleb()
+            elif opcode == LineOp.COPY:
+                rows.append((address, file, line, column))
             elif opcode == LineOp.SET_FILE:
                 file = cursor.uleb()
-            elif opcode != LineOp.EXTENDED:
-                address += self._advance(opcode, cursor)
-            else:
-                size, extended = cursor.uleb(), cursor.fixed(1)
-                operand = cursor.fixed(max(size - 1, 0))
+            elif opcode == LineOp.EXTENDED:
+                size = cursor.uleb()
+                extended, operand = data[cursor.at], data[cursor.at + 1 : cursor.at + size]
+                cursor.at += size
                 if extended == ExtendedLineOp.END_SEQUENCE:
                     return [*rows, (address, file, line, column)]
-                address = operand if extended == ExtendedLineOp.SET_ADDRESS else address
+                if extended == ExtendedLineOp.SET_ADDRESS:
+                    address = int.from_bytes(operand, "little")
+            elif opcode != LineOp.NEGATE_STMT:
+                address += self._advance(opcode, cursor)
 
     def _advance(self, opcode: int, cursor: Cursor) -> int:
+        """Reads one of the other opcodes, and says how far it moves the address."""
         if opcode == LineOp.CONST_ADD_PC:
             return (LAST_OPCODE - len(self._operand_counts)) // self._line_range
-        return cursor.uleb() if opcode == LineOp.ADVANCE_PC else cursor.fixed(2)
+        if opcode == LineOp.FIXED_ADVANCE_PC:
+            return cursor.fixed(2)
+        operands = [cursor.uleb() for _ in range(self._operand_counts[opcode])]
+        return operands[0] if opcode == LineOp.ADVANCE_PC else 0
