@@ -33,7 +33,10 @@ class Binary:
         if not (own and debug_files.has_dwarf(own)):
             debug = debug_files.by_build_id(module.build_id) or (own and debug_files.by_link(own))
         self._debug = debug if debug and debug_files.has_dwarf(debug) else None
+        self._shared = self._debug and debug_files.shared_part(self._debug)
         self._files = list(dict.fromkeys(filter(None, (own, debug))))
+        owners = {os.path.realpath(module.path), module.path, *(elf.path for elf in self._files)}
+        self._packages = list(filter(None, (open_elf(f"{owner}.dwp") for owner in sorted(owners))))
         self._versions = self._current_versions()
         self.symbols = SymbolTable([*self._files, *_embedded_symbols(own)])
         self.lack: Lack | None = None
@@ -52,19 +55,22 @@ class Binary:
         """Whether an open file was written in place, as `cp` does, so that reads mean nothing."""
         return self._current_versions() != self._versions
 
+    def close(self) -> None:
+        for elf in self._open_files():
+            elf.close()
+
+    def _open_files(self) -> Iterator[ElfFile]:
+        return filter(None, (*self._files, self._shared, *self._packages))
+
     def _current_versions(self) -> list[tuple[int, int]]:
-        return [(status.st_size, status.st_mtime_ns) for status in map(ElfFile.status, self._files)]
+        statuses = map(ElfFile.status, self._open_files())
+        return [(status.st_size, status.st_mtime_ns) for status in statuses]
 
     @cached_property
     def _debug_info(self) -> DebugInfo | None:
         if self._debug is None:
             return None
-        return DebugInfo(self._debug, debug_files.shared_part(self._debug), self._split_files)
-
-    @cached_property
-    def _packages(self) -> list[ElfFile]:
-        owners = {os.path.realpath(self._path), self._path, *(elf.path for elf in self._files)}
-        return list(filter(None, (open_elf(f"{owner}.dwp") for owner in sorted(owners))))
+        return DebugInfo(self._debug, self._shared, self._split_files)
 
     def _split_files(self, recorded: str) -> Iterator[ElfFile]:
         yield from self._packages

@@ -63,7 +63,7 @@ class ElfFile:
     def __init__(self, path: str, stream: BinaryIO) -> None:
         self.path = path
         self._stream = stream
-        weakref.finalize(self, stream.close)
+        self.close = weakref.finalize(self, stream.close)
         self._whole = Section(stream, 0, stream.seek(0, os.SEEK_END))
         self._elf = ELFFile(stream)
         if self._elf.elfclass != 64 or not self._elf.little_endian:

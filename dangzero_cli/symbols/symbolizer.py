@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
 
 from dangzero_cli.model import Frame, Module
 from dangzero_cli.symbols import hints, names, ownership, sources
@@ -25,7 +24,7 @@ class Symbolizer:
 
     def __init__(self, source_map: Sequence[tuple[str, str]] = ()) -> None:
         self._source_map = sources.SourceMap(source_map)
-        self._open = lru_cache(OPEN_BINARIES)(lambda build: Binary(build[0], self._source_map))
+        self._open: dict[_Build, Binary] = {}  # the longest unused first
         self._frames: dict[tuple[_Build, int], tuple[Frame, ...]] = {}
 
     def frames(
@@ -58,9 +57,14 @@ class Symbolizer:
         return hints.hint(module.path, lack) if lack else None
 
     def _binary(self, build: _Build) -> Binary:
-        if self._open(build).was_overwritten():
-            self._open.cache_clear()
-        return self._open(build)
+        binary = self._open.pop(build, None)
+        if binary and binary.was_overwritten():
+            binary.close()
+            binary = None
+        if len(self._open) == OPEN_BINARIES:
+            self._open.pop(next(iter(self._open))).close()
+        self._open[build] = binary or Binary(build[0], self._source_map)
+        return self._open[build]
 
     def _look_up(self, binary: Binary, module: Module, address: int) -> tuple[Frame, ...]:
         *inlined, outermost = binary.calls(address) or [Call(Position())]

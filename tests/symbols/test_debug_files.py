@@ -10,6 +10,7 @@ import pytest
 
 from dangzero_cli.model import Module
 from dangzero_cli.symbols import Symbolizer, debug_files
+from dangzero_cli.symbols.symbolizer import OPEN_BINARIES
 from tests.symbols.helpers import (
     LIBC,
     PROGRAMS,
@@ -140,6 +141,18 @@ def test_a_path_that_is_no_file_is_not_opened(tmp_path):
     os.mkfifo(tmp_path / "app")
 
     assert frame_at(Module(str(tmp_path / "app"), "ab12"), 0x1000).location == "app+0x1000"
+
+
+def test_many_binaries_do_not_use_up_the_descriptors(tmp_path):
+    app = build(tmp_path, "timer.c", "gcc -g timer.c -o app")
+    build_id, address, symbolizer = module_of(app).build_id, inside(app, "main"), Symbolizer()
+    open_before = len(os.listdir("/proc/self/fd"))
+
+    for number in range(2 * OPEN_BINARIES):
+        module = Module(str(shutil.copy(app, tmp_path / f"test-{number}")), build_id)
+        assert symbolizer.frames(module, address)[0].function == "main"
+
+    assert len(os.listdir("/proc/self/fd")) <= open_before + OPEN_BINARIES
 
 
 def test_hundreds_of_addresses_unpack_a_librarys_debug_information_once(monkeypatch):
