@@ -1,16 +1,19 @@
 """Builds the runtime, and bundles it in the package with the GDB extension and the guest recipe."""
 
+import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
 
-from setuptools import Distribution, setup
+from setuptools import Command, Distribution, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
 BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include")
 JOURNAL_LAYOUT = "native/src/os/journal_layout.h"
+FRONT = "front/dangzero.c"
 LIBRARY = "native/build/libdangzero.so"
 
 
@@ -40,6 +43,25 @@ class BuildWithRuntime(build_py):
         return ROOT / "native" / build / "libdangzero.so"
 
 
+class BuildFront(Command):
+    """Compiles the `dangzero` executable, in place of copying scripts."""
+
+    def initialize_options(self) -> None:
+        pass
+
+    def finalize_options(self) -> None:
+        pass
+
+    def get_source_files(self) -> list[str]:
+        return [FRONT]
+
+    def run(self) -> None:
+        scripts = Path(self.get_finalized_command("install_scripts").build_dir)  # type: ignore[attr-defined]
+        scripts.mkdir(parents=True, exist_ok=True)
+        compiler = shlex.split(os.environ.get("CC", "cc"))
+        subprocess.run([*compiler, "-O2", FRONT, "-o", scripts / "dangzero"], check=True)
+
+
 class PlatformWheel(bdist_wheel):
     """The runtime ties the wheel to the platform, but to no version of Python."""
 
@@ -56,5 +78,10 @@ class BinaryDistribution(Distribution):
 
 setup(
     distclass=BinaryDistribution,
-    cmdclass={"build_py": BuildWithRuntime, "bdist_wheel": PlatformWheel},
+    scripts=[FRONT],
+    cmdclass={
+        "build_scripts": BuildFront,
+        "build_py": BuildWithRuntime,
+        "bdist_wheel": PlatformWheel,
+    },
 )

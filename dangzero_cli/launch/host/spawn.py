@@ -7,10 +7,10 @@ import signal
 from collections.abc import Iterable
 
 from dangzero_cli.errors import NotExecutableError, NotFoundError
+from dangzero_cli.launch.environment import inherited_dispositions
 from dangzero_cli.launch.launcher import Launch
 
 _PR_SET_PDEATHSIG = 1
-_IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
 def spawn(launch: Launch, mask: Iterable[int]) -> int:
@@ -48,8 +48,8 @@ def _die_with(parent: int) -> None:
 
 
 def _restore_signals(mask: Iterable[int]) -> None:
-    for number in _IGNORED_BY_PYTHON:
-        signal.signal(number, signal.SIG_DFL)
+    for number, disposition in inherited_dispositions().items():
+        signal.signal(number, disposition)
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -1,0 +1,34 @@
+"""`dangzero doctor` tells the truth about this machine."""
+
+import re
+
+
+def test_each_mechanism_is_ok_exactly_if_a_run_with_it_works(dangzero, bugs):
+    result = dangzero("doctor")
+
+    assert result.status == 0
+    answers = re.findall(r"^  (ok|no)  --revoke (\w+)", result.stdout, re.M)
+    assert [name for _, name in answers] == ["guard", "uffd", "mprotect"]
+    for answer, name in answers:
+        run = dangzero.run("--revoke", name, bugs, "read")
+        assert (answer == "ok") == (run.status == 66 and run.run["mechanisms"] == [name])
+    (picked,) = dangzero.run(bugs).run["mechanisms"]
+    assert re.search(f"--revoke {picked}: .*auto picks this", result.stdout)
+    assert re.search(r"ok  gdb \d+", result.stdout)
+
+
+def test_missing_tools_are_named_with_their_cure(dangzero, tmp_path):
+    result = dangzero("doctor", env={"PATH": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)})
+
+    assert result.status == 0
+    assert re.search(r"no  gdb is not installed\n +sudo apt-get install gdb", result.stdout)
+    assert re.search(r"apt-get install .*qemu-system-x86", result.stdout)
+    assert "dangzero vm build" in result.stdout
+
+
+def test_a_machine_where_nothing_works_fails(dangzero, tmp_path):
+    # No journal fits under this limit.
+    result = dangzero("doctor", prefix=["prlimit", "--fsize=4096"])
+
+    assert result.status == 125
+    assert "no revocation mechanism works here" in result.stderr

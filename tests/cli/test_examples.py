@@ -1,0 +1,28 @@
+"""Each example shows the bug that it says it does."""
+
+import pytest
+
+from tests.support import ROOT, compile_program, marked_lines, site
+
+ROLES = {"access": "USE", "free": "FREE", "alloc": "ALLOC"}
+
+
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("session_timeout.c", "use-after-free: read at offset 8 of a 24-byte object"),
+        ("growing_buffer.c", "write at offset 0 of a 3-byte object that realloc had freed"),
+        ("error_path.c", "double-free: free of an 8-byte object that was already freed"),
+        ("closing_dialog.cpp", "use-after-free: read at offset 32 of a 40-byte object"),
+    ],
+)
+def test_example(dangzero, name, sentence):
+    source = ROOT / "examples" / name
+
+    result = dangzero.run(compile_program(source))
+
+    assert sentence in result.stderr
+    lines = {
+        mark: site(result.finding["stacks"][role], source)["line"] for role, mark in ROLES.items()
+    }
+    assert lines == marked_lines(source)
