@@ -120,29 +120,34 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
 }
 
-function onClick({ target }) {
+// The browser's own jump to the anchor would move the list away from under the pointer.
+function onLinkClick(event, link) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  if (link.hash !== location.hash) history.pushState(null, "", link.hash);
+  followLink();
+}
+
+function onClick(event) {
+  const { target } = event;
   if (target.closest("#theme")) toggleTheme();
   if (target.closest("#clear")) clearFilters();
   if (target.closest(".copy")) copy(target);
-  // A link to the address already shown fires no hashchange.
-  if (target.closest("a")?.hash === location.hash) followLink();
+  if (target.closest("a")) onLinkClick(event, target.closest("a"));
 }
 
 function onKeyInSearch({ key }) {
+  if (!["Escape", "Enter", "ArrowDown"].includes(key)) return false;
   if (key === "Escape") clearFilters();
-  if (key === "Enter" || key === "ArrowDown") {
-    search.blur();
-    step(0);
-  }
-  if (key === "Escape") search.blur();
-  return ["Escape", "Enter", "ArrowDown"].includes(key);
+  step(0);
+  return true;
 }
 
 function onKeyInPage({ key, target }) {
   const inList = target.matches(".row");
   if (key === "t") toggleTheme();
   else if (!search) return false;
-  else if (key === "/") search.select();
+  else if (key === "/") search.focus();
   else if (key === "j" || (inList && key === "ArrowDown")) step(1);
   else if (key === "k" || (inList && key === "ArrowUp")) step(-1);
   else if (key === "Enter" && inList && target === selected.row) selected.article.focus();
