@@ -1,0 +1,71 @@
+"""The ways of running a program under dangzero that the tests go through."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+
+import pytest
+
+# It may read any checkout path, but has no other privilege.
+AS_NOBODY = (
+    *("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"),
+    *("--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"),
+    "--securebits=+no_setuid_fixup",
+)
+FIRST_KERNELS = {"guard": (6, 15), "uffd": (6, 6), "mprotect": (0, 0)}
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+MECHANISMS = [name for name, first in FIRST_KERNELS.items() if first <= KERNEL]
+FREES_PER_SCAN = 500
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Options and variables for `dangzero run`, and who runs it."""
+
+    name: str
+    options: tuple = ()
+    variables: dict = field(default_factory=dict)
+    mechanism: str | None = None
+    unprivileged: bool = False
+
+    def run(self, dangzero, *arguments, env=None, prefix=(), **options):
+        """As `Dangzero.run`."""
+        if self.unprivileged and os.geteuid() == 0:
+            dangzero.cwd.chmod(0o777)
+            prefix = (*AS_NOBODY, *prefix)
+        variables = self.variables | (env or {})
+        return dangzero.run(*self.options, *arguments, env=variables, prefix=prefix, **options)
+
+    def as_user(self):
+        """The same, for a user who is not root."""
+        return replace(self, name=f"{self.name}-user", unprivileged=True)
+
+    def reclaiming(self, frees=FREES_PER_SCAN):
+        """The same, with a scan after every few frees."""
+        variables = self.variables | {"DANGZERO_RECLAIM_AFTER": str(frees)}
+        return replace(self, name=f"{self.name}-reclaiming", variables=variables)
+
+
+HOST = Setting("host", mechanism=MECHANISMS[0])
+KML = Setting("kml", ("--backend", "kml"), mechanism="kml")
+REVOKE = {name: Setting(name, ("--revoke", name), mechanism=name) for name in MECHANISMS}
+HARDEN = Setting("harden", ("--mode", "harden"))
+SURVIVE = Setting("survive", ("--mode", "survive"))
+SAMPLE = Setting("sample", ("--sample",))
+KEEP_GOING = Setting("keep-going", ("--keep-going",))
+
+BACKENDS = [HOST, KML]
+EVERY_MECHANISM = [*REVOKE.values(), KML]
+
+
+def on(*settings):
+    """Run the test once for each setting, which it gets as the `setting` fixture."""
+    return pytest.mark.parametrize("setting", settings, ids=lambda each: each.name, indirect=True)
+
+
+@pytest.fixture
+def setting(request):
+    """The setting that `on` chose, with the guest built if it needs one."""
+    if "kml" in request.param.options:
+        request.getfixturevalue("guest")
+    return request.param

@@ -1,0 +1,20 @@
+/* One fork, with the checks that every fork must pass. */
+#pragma once
+
+#include "../testing.h"
+
+static inline void check_fork(void) {
+    volatile char local = 'p';
+    char *object = filled(100, 'p');
+    pid_t child = fork();
+    if (child == 0) {
+        CHECK(local == 'p' && all_bytes_are(object, 'p', 100));
+        local = 'c';
+        free(opaque(memset(object, 'c', 100)));
+        churn(10, 100);
+        _exit(0);
+    }
+    CHECK(status_of(child) == 0);
+    CHECK(local == 'p' && all_bytes_are(object, 'p', 100));
+    free(object);
+}

@@ -1,0 +1,16 @@
+/* A stale pointer that the kernel has no need to follow is no bug, even if the call fails. */
+#include "../testing.h"
+
+#include <sys/uio.h>
+
+int main(void) {
+    char *stale = malloc(24);
+    free(opaque(stale));
+    int file = memfd_create("file", 0);
+    CHECK(write(file, stale, 0) == 0);
+
+    struct iovec parts[] = {{stale, 0}, {opaque((void *)PAGE), 1}};
+    CHECK(writev(file, parts, COUNT(parts)) == -1 && errno == EFAULT);
+    CHECK(write(file, "x", 1) == 1);
+    return 0;
+}
