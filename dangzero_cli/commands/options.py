@@ -8,7 +8,14 @@ from typing import Any, TypeVar
 import click
 
 from dangzero_cli.errors import EXIT_FINDINGS
-from dangzero_cli.model.options import DEFAULT_FRAMES, MAX_FRAMES, GuestOptions, Options
+from dangzero_cli.model.options import (
+    DEFAULT_FRAMES,
+    DEFAULT_GUARD_PERCENT,
+    MAX_FRAMES,
+    MAX_GUARD_PERCENT,
+    GuestOptions,
+    Options,
+)
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -93,6 +100,13 @@ def checking_options(command: Command) -> Command:
         option("--sample", "Protect a share of each hot allocation site's objects.", is_flag=True),
         option("--leaks", "Report unreachable objects at exit.", is_flag=True),
         option("--core", "Leave a core file of a process that has a finding.", is_flag=True),
+        option(
+            "--guard-percent",
+            "The share of guard pages in --mode harden.",
+            metavar="N",
+            type=click.IntRange(0, MAX_GUARD_PERCENT),
+            default=DEFAULT_GUARD_PERCENT,
+        ),
         _choice("--revoke", "How the host revokes an alias.", "auto", "guard", "uffd", "mprotect"),
     )
     return add(command)
@@ -133,6 +147,8 @@ def build_options(**values: Any) -> Options:
             raise click.UsageError(f"--{name} is for the guest: add --backend kml.")
     if options.revoke != "auto" and options.backend != "host" and _was_typed("revoke"):
         raise click.UsageError("--revoke is for --backend host.")
+    if options.mode != "harden" and _was_typed("guard_percent"):
+        raise click.UsageError("--guard-percent needs --mode harden.")
     return options
 
 

@@ -1,11 +1,24 @@
 """The options of a run, and the variables that tell them to the runtime."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dangzero_cli.errors import EXIT_FINDINGS
 
 DEFAULT_FRAMES = 16
 MAX_FRAMES = 128
+DEFAULT_GUARD_PERCENT = 10
+MAX_GUARD_PERCENT = 50
+_DECISIVE = (
+    "backend",
+    "mode",
+    "revoke",
+    "frames",
+    "guard_percent",
+    "keep_going",
+    "sample",
+    "leaks",
+)
 
 
 class GuestOptions(Struct, frozen=True, kw_only=True):
@@ -23,6 +36,7 @@ class Options(Struct, frozen=True, kw_only=True):
     mode: str = "detect"
     revoke: str = "auto"
     frames: int = DEFAULT_FRAMES
+    guard_percent: int = DEFAULT_GUARD_PERCENT
     error_exitcode: int = EXIT_FINDINGS
     keep_going: bool = False
     sample: bool = False
@@ -33,17 +47,21 @@ class Options(Struct, frozen=True, kw_only=True):
     baseline: tuple[str, ...] = ()
     guest: GuestOptions = GuestOptions()
 
+    @property
+    def goes_on(self) -> bool:
+        """Only the CLI can tell a suppressed or known bug from a new one, so none may be fatal."""
+        return self.keep_going or bool(self.suppressions or self.baseline)
+
     def variables(self) -> dict[str, str]:
         """The settings, as the runtime reads them."""
-        # Only the CLI can tell a suppressed or known bug from a new one, so none may be fatal.
-        keep_going = self.keep_going or bool(self.suppressions or self.baseline)
         return {
             "DANGZERO_BACKEND": self.backend,
             "DANGZERO_MODE": self.mode,
             "DANGZERO_REVOKE": self.revoke,
             "DANGZERO_FRAMES": str(self.frames),
+            "DANGZERO_GUARD_PERCENT": str(self.guard_percent),
             "DANGZERO_ERROR_EXITCODE": str(self.error_exitcode),
-            "DANGZERO_KEEP_GOING": str(int(keep_going)),
+            "DANGZERO_KEEP_GOING": str(int(self.goes_on)),
             "DANGZERO_SAMPLE": str(int(self.sample)),
             "DANGZERO_LEAKS": str(int(self.leaks)),
             "DANGZERO_CORE": str(int(self.core)),
@@ -52,9 +70,10 @@ class Options(Struct, frozen=True, kw_only=True):
     def flags(self) -> tuple[str, ...]:
         """The options of `run` that decide what is found, where they are not the default."""
         defaults = Options()
+        effective = replace(self, keep_going=self.goes_on)
         flags = []
-        for name in ("backend", "mode", "revoke", "frames", "keep_going", "sample", "leaks"):
-            value = getattr(self, name)
+        for name in _DECISIVE:
+            value = getattr(effective, name)
             if value != getattr(defaults, name):
                 flag = "--" + name.replace("_", "-")
                 flags += [flag] if value is True else [flag, str(value)]

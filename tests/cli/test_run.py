@@ -168,6 +168,7 @@ def test_every_option_has_a_variable():
         (["--mode", "fast", "true"], "detect"),
         (["--sample", "--leaks", "true"], "not with --sample"),
         (["--mode", "harden", "--leaks", "true"], "needs --mode detect"),
+        (["--guard-percent", "5", "true"], "needs --mode harden"),
         (["--publish", "80", "true"], "--backend kml"),
         (["--backend", "kml", "--revoke", "uffd", "true"], "--backend host"),
         (["--source-map", "old", "true"], "OLD=NEW"),
