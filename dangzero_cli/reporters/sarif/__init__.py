@@ -23,7 +23,8 @@ _SCHEMA = (
 def render(report: Report, out: TextIO) -> None:
     """Write the report as SARIF 2.1.0, one result per distinct finding."""
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [_sarif_run(report)]}
-    out.write(msgspec.json.format(msgspec.json.encode(log)).decode() + "\n")
+    # Not indented: at this depth, white space would be two thirds of the file.
+    out.write(msgspec.json.encode(log).decode() + "\n")
 
 
 def _sarif_run(report: Report) -> Json:
