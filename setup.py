@@ -56,7 +56,7 @@ class BuildFront(Command):
         return [FRONT]
 
     def run(self) -> None:
-        scripts = Path(self.get_finalized_command("install_scripts").build_dir)  # type: ignore[attr-defined]
+        scripts = Path(self.get_finalized_command("install_scripts").build_dir)
         scripts.mkdir(parents=True, exist_ok=True)
         compiler = shlex.split(os.environ.get("CC", "cc"))
         subprocess.run([*compiler, "-O2", FRONT, "-o", scripts / "dangzero"], check=True)

@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from dangzero_cli import console
-from dangzero_cli.commands.options import build_options, checking_options, option
+from dangzero_cli.commands.options import backend_option, build_options, checking_options, option
 from dangzero_cli.launch.session import Session
 from dangzero_cli.model.text import shell_command
 
 
 @click.command("env")
+@backend_option
 @checking_options
 @option("--export", "Print `export` commands, for `eval`.", is_flag=True)
 @option("--quiet", "Print the variables only.", is_flag=True)
@@ -27,7 +28,7 @@ def command(out: Path | None, export: bool, quiet: bool, **values: Any) -> None:
       env $(dangzero env) ./server
       dangzero report text
     """
-    with Session(None, build_options(**values), out, watched=False) as session:
+    with Session((), build_options(**values), out, watched=False) as session:
         for name, value in session.variables.items():
             click.echo(os.fsencode(f"{'export ' * export}{name}={shlex.quote(value)}"))
     if not quiet:

@@ -112,10 +112,15 @@ def checking_options(command: Command) -> Command:
     return add(command)
 
 
+def backend_option(command: Command) -> Command:
+    """Add `--backend`."""
+    return _choice("--backend", "Where aliases come from.", "host", "kml")(command)
+
+
 def backend_options(command: Command) -> Command:
     """Add `--backend`, and the options of the guest."""
     add: Callable[[Command], Command] = _combined(
-        _choice("--backend", "Where aliases come from.", "host", "kml"),
+        backend_option,
         option("--memory", "The guest's memory, such as 2G.", metavar="SIZE"),
         option(
             "--share",

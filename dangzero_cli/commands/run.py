@@ -8,7 +8,6 @@ import click
 
 from dangzero_cli import console
 from dangzero_cli.commands.options import backend_options, build_options, checking_options, option
-from dangzero_cli.errors import NotExecutableError, NotFoundError
 from dangzero_cli.launch.hints import pool_hints
 from dangzero_cli.launch.launcher import Launcher
 from dangzero_cli.launch.session import Session
@@ -34,18 +33,14 @@ def command(
     options = build_options(**values)
     progress = Progress(quiet=quiet, gen_suppressions=gen_suppressions)
     with Session.start(program, options, out) as session:
-        if session.program and options.mode == "detect" and not quiet:
+        if options.mode == "detect" and not quiet:
             for hint in pool_hints(session.program):
                 console.note(f"hint: {hint}")
 
         def poll() -> None:
             progress.show(session.arrivals())
 
-        try:
-            outcome = _launcher(options.backend)(session.launch, poll)
-        except (NotExecutableError, NotFoundError):
-            session.discard()
-            raise
+        outcome = _launcher(options.backend)(session.launch, poll)
         poll()
         report = session.finish(outcome)
     progress.conclude(report, named=out is not None)

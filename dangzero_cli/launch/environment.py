@@ -6,7 +6,6 @@ import signal
 from pathlib import Path
 
 from dangzero_cli.model.options import Options
-from dangzero_cli.runs.sharing import preloadable_library
 
 # Set by front/dangzero.c.
 _NOTES = {"DANGZERO_IGNORED_SIGPIPE": signal.SIGPIPE, "DANGZERO_IGNORED_SIGXFSZ": signal.SIGXFSZ}
@@ -27,9 +26,8 @@ def inherited_dispositions() -> dict[int, signal.Handlers]:
     }
 
 
-def runtime_variables(options: Options, live: Path) -> dict[str, str]:
+def runtime_variables(options: Options, library: Path, live: Path) -> dict[str, str]:
     """The variables that load the runtime, in front of whatever else the user preloads."""
-    library = preloadable_library()
     preloads = re.findall(r"[^ :]+", os.environ.get("LD_PRELOAD", ""))
     others = [path for path in preloads if os.path.basename(path) != library.name]
     variables = {

@@ -9,6 +9,7 @@ from dangzero_cli.launch import environment
 from dangzero_cli.model.options import Options
 from dangzero_cli.runs.events import FindingEvent, RefusalEvent, WarningEvent
 from dangzero_cli.runs.journal import Journal, create_journal
+from dangzero_cli.runs.sharing import preloadable_library
 
 _TIMEOUT_SECONDS = 60
 _OBJECT_BYTES = 123
@@ -28,7 +29,9 @@ def try_mechanism(mechanism: str) -> str | None:
     with tempfile.TemporaryDirectory(prefix="dangzero-doctor-") as folder:
         journal = Journal(Path(folder, "journal"))
         create_journal(journal.path, watched=True)
-        variables = environment.runtime_variables(Options(revoke=mechanism), Path(folder))
+        variables = environment.runtime_variables(
+            Options(revoke=mechanism), preloadable_library(), Path(folder)
+        )
         try:
             probe = subprocess.run(
                 [sys.executable, "-I", "-S", "-c", _USE_AFTER_FREE],

@@ -2,16 +2,17 @@
 
 import os
 import stat
+from pathlib import Path
 
 from dangzero_cli.errors import NotExecutableError, NotFoundError, UncheckableError
 from dangzero_cli.launch.elf import Elf
 from dangzero_cli.launch.program import Program
 
 _SANITIZERS = {
-    "AddressSanitizer": ("__asan_init", "libasan.so"),
-    "ThreadSanitizer": ("__tsan_init", "libtsan.so"),
-    "MemorySanitizer": ("__msan_init",),
-    "LeakSanitizer": ("__lsan_init", "liblsan.so"),
+    "asan": "AddressSanitizer",
+    "tsan": "ThreadSanitizer",
+    "msan": "MemorySanitizer",
+    "lsan": "LeakSanitizer",
 }
 _GLIBC_LOADER = ("ld-linux", "ld-2.", "ld.so")
 
@@ -23,7 +24,7 @@ def refuse_uncheckable(program: Program) -> None:
     """Raises UncheckableError with the reason and the cure."""
     obstacle = _privilege(program.binary)
     if program.elf and not obstacle:
-        obstacle = _linking(program.binary, program.elf) or _allocator(program.elf)
+        obstacle = _linking(program.binary, program.elf) or _allocator(program.binary, program.elf)
     if obstacle:
         reason, cure = obstacle
         subject = (
@@ -70,16 +71,15 @@ def _linking(path: str, elf: Elf) -> Obstacle | None:
     return None
 
 
-def _allocator(elf: Elf) -> Obstacle | None:
-    for sanitizer, names in _SANITIZERS.items():
-        if any(map(elf.mentions, names)):
-            return (
-                f"is built with {sanitizer}, which has its own malloc",
-                "Build it without -fsanitize.",
-            )
-    if elf.defines("malloc"):
-        return (
-            "has its own malloc",
-            "Build it with the system's malloc, or link its allocator as a shared library.",
-        )
+def _allocator(path: str, elf: Elf) -> Obstacle | None:
+    own_malloc = elf.defines("malloc")
+    # A sanitizer that is linked in statically need not export its name.
+    contents = Path(path).read_bytes() if own_malloc else b""
+    for short, name in _SANITIZERS.items():
+        needed = elf.mentions(f"lib{short}.so") or elf.mentions(f"libclang_rt.{short}")
+        if needed or f"__{short}_init".encode() in contents:
+            return f"is built with {name}, which has its own malloc", "Build it without -fsanitize."
+    if own_malloc:
+        cure = "Build it with the system's malloc, or link its allocator as a shared library."
+        return "has its own malloc", cure
     return None

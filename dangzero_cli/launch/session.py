@@ -17,7 +17,6 @@ from dangzero_cli.launch.program import Program, find_program
 from dangzero_cli.launch.refusal import refuse_uncheckable
 from dangzero_cli.model import Crash, Finding, Report
 from dangzero_cli.model.options import Options
-from dangzero_cli.model.text import plural
 from dangzero_cli.runs import sharing, store
 from dangzero_cli.runs.baseline import load_baseline
 from dangzero_cli.runs.directory import Manifest, RunDirectory
@@ -25,37 +24,34 @@ from dangzero_cli.runs.events import RefusalEvent, WarningEvent
 from dangzero_cli.runs.journal import Journal
 from dangzero_cli.runs.reader import build_report, save_journal, warning_text
 from dangzero_cli.runs.records import Records
-from dangzero_cli.runs.survivors import find_survivors, is_mapped
-
-# Children that the program has just told to end, such as a pipeline's, need a moment to do so.
-_GRACE_SECONDS = (0.02, 0.05, 0.15)
-_NAMED_SURVIVORS = 5
+from dangzero_cli.runs.survivors import survivors_warning
 
 
 class Session:
     """A run that is going on. As a context manager, it holds the run directory's lock."""
 
+    program: Program
+
     def __init__(
-        self, program: Program | None, options: Options, out: Path | None, *, watched: bool
+        self, command: Sequence[str], options: Options, out: Path | None, *, watched: bool
     ) -> None:
-        """Make the run directory. There is no program in a run for `dangzero env`."""
-        self.program = program
+        """Make the run directory. There is no command in a run for `dangzero env`."""
         self._manifest = Manifest(
-            command=program.command if program else (),
-            cwd=os.getcwd(),
+            command=tuple(command),
+            cwd=_working_directory(),
             started=time.time(),
             options=options,
             baseline=load_baseline(options.baseline),
         )
         self._known = set(self._manifest.baseline)
-        sharing.preloadable_library()
+        library = sharing.preloadable_library()
         self.directory, self._lock = store.create_run(out)
         try:
             self._live = self._fill_directory(watched)
         except BaseException:
-            self.discard()
+            store.remove_run(self.directory, keep_folder=out is not None)
             raise
-        self.variables = environment.runtime_variables(options, self._live)
+        self.variables = environment.runtime_variables(options, library, self._live)
         self._journal = Journal(self._live / "journal")
         self._records = Records(self.directory, options)
         store.remember_latest(self.directory)
@@ -65,21 +61,27 @@ class Session:
         cls, command: Sequence[str], options: Options, out: Path | None = None, watched: bool = True
     ) -> Self:
         """Prepare to run a command, or refuse it. `watched` means that we print its findings."""
-        program = find_program(command)
-        refuse_uncheckable(program)
-        return cls(program, options, out, watched=watched)
+        session = cls(command, options, out, watched=watched)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.push(session)
+            session.program = find_program(command)
+            refuse_uncheckable(session.program)
+            on_failure.pop_all()
+        return session
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        # A failure is stored too, or `report` would go on showing an older run's verdict.
+        if isinstance(error, DangzeroError) and self._manifest.exit is None:
+            self._conclude(replace(self._manifest, failure=str(error), exit=error.exit_status))
         os.close(self._lock)
         store.prune()
 
     @property
     def launch(self) -> Launch:
         """What a launcher needs."""
-        assert self.program is not None
         return Launch(
             command=self.program.command,
             executable=self.program.executable,
@@ -104,32 +106,27 @@ class Session:
 
     def finish(self, outcome: Outcome) -> Report:
         """Store how the program ended. The report's run has the exit status for `run`."""
+        ended = replace(self._manifest, program_exit=outcome.status, warnings=outcome.warnings)
+        return self._conclude(ended, killed=outcome.signal is not None)
+
+    def _conclude(self, manifest: Manifest, *, killed: bool = False) -> Report:
+        manifest = replace(manifest, duration=round(time.time() - manifest.started, 3))
         with contextlib.suppress(OSError):
             self._journal.stop_watching()
-        survivors = self._describe_survivors()
-        warnings = [*outcome.warnings, *filter(None, [survivors])]
-        manifest = replace(
-            self._manifest,
-            duration=round(time.time() - self._manifest.started, 3),
-            program_exit=outcome.status,
-            warnings=tuple(warnings),
-        )
+        if survivors := survivors_warning(self._journal.path):
+            manifest = replace(manifest, warnings=(*manifest.warnings, survivors))
         with contextlib.suppress(OSError):  # A core that cannot move is reported where it is.
             self._collect_cores()
         report = build_report(self.directory, manifest, self._records)
-        run = replace(report.runs[0], exit=self._exit_status(report, outcome))
+        run = replace(report.runs[0], exit=manifest.exit or self._exit_status(report, killed))
         findings = len(report.findings) + run.lost_findings
+        self._manifest = replace(manifest, exit=run.exit, findings=findings)
         try:
-            self._store(replace(manifest, exit=run.exit, findings=findings), seal=not survivors)
+            self._store(seal=not survivors)
         except OSError as error:
             gap = f"the run is incomplete: cannot write to {self.directory.path}: {error.strerror}"
             run = replace(run, complete=False, warnings=(*run.warnings, gap))
         return replace(report, runs=(run,))
-
-    def discard(self) -> None:
-        """Remove the files of a run whose program never started."""
-        with contextlib.suppress(OSError):
-            store.clear_run(self.directory)
 
     def _fill_directory(self, watched: bool) -> Path:
         try:
@@ -142,17 +139,17 @@ class Session:
                 "Make room there, or name another with --out.",
             ) from error
 
-    def _exit_status(self, report: Report, outcome: Outcome) -> int:
+    def _exit_status(self, report: Report, killed: bool) -> int | None:
         run = report.runs[0]
         if report.new_findings or run.lost_findings:
             return self._manifest.options.error_exitcode
-        return outcome.status if run.checked or outcome.signal else DangzeroError.exit_status
+        return run.program_exit if run.checked or killed else DangzeroError.exit_status
 
-    def _store(self, manifest: Manifest, *, seal: bool) -> None:
+    def _store(self, *, seal: bool) -> None:
         if self._records.write_error:
             raise self._records.write_error
         save_journal(self.directory)
-        self.directory.write_manifest(manifest)
+        self.directory.write_manifest(self._manifest)
         if seal:
             sharing.remove_live_directory(self.directory)
 
@@ -161,21 +158,10 @@ class Session:
             self.directory.cores.mkdir(exist_ok=True)
             shutil.move(core, self.directory.cores / core.name)
 
-    def _describe_survivors(self) -> str | None:
-        """A warning about the processes that outlive the program, if there are any."""
-        for pause in (0, *_GRACE_SECONDS):
-            time.sleep(pause)
-            survivors = find_survivors(self._journal.path)
-            if not survivors and not is_mapped(self._journal.path):
-                return None
-        names = [f"{name} (pid {pid})" for pid, name in survivors.items()]
-        if len(names) > _NAMED_SURVIVORS:
-            names[_NAMED_SURVIVORS:] = ["..."]
-        count = plural(len(survivors) or 1, "child process", "child processes")
-        return (
-            f"{count} outlived the program, still running: {', '.join(names) or 'name unknown'}; "
-            "later findings will show in `dangzero report`"
-        )
+
+def _working_directory() -> str:
+    """Unlike `os.getcwd`, this answers in a directory that has been deleted."""
+    return os.readlink("/proc/self/cwd")
 
 
 def _copy_suppressions(paths: Sequence[str], directory: RunDirectory) -> None:

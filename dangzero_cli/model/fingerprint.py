@@ -3,7 +3,6 @@
 Baselines store fingerprints, so the recipe is part of the released interface.
 """
 
-import hashlib
 import itertools
 import os
 import re
@@ -77,5 +76,7 @@ def _module_name(frame: Frame) -> str:
 
 
 def _digest(parts: Iterable[str]) -> str:
+    import hashlib  # Loading OpenSSL would slow every run without findings.
+
     text = "\0".join(parts).encode("utf-8", "surrogateescape")
     return hashlib.blake2b(text, digest_size=_DIGEST_BYTES).hexdigest()

@@ -31,6 +31,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     duration: float | None = None
     program_exit: int | None = None
     exit: int | None = None
+    failure: str | None = None  # why dangzero refused the program, or could not go on
     findings: int | None = None  # distinct, and not suppressed, when the run ended
     warnings: tuple[str, ...] = ()
 

@@ -90,7 +90,9 @@ def _gaps(
     directory: RunDirectory, manifest: Manifest, journal: Journal, counters: Counters
 ) -> Iterator[str]:
     """Why the report may lack something that happened."""
-    if manifest.command and manifest.program_exit is None:
+    if manifest.failure:
+        yield manifest.failure
+    elif manifest.command and manifest.program_exit is None:
         if directory.is_locked():
             yield "the run is incomplete: it is still going on"
         else:

@@ -24,7 +24,10 @@ class Records:
     def __init__(self, directory: RunDirectory, options: Options) -> None:
         self._directory = directory
         self._options = options
-        self._records = {record.at: record for record in directory.read_records()}
+        # `run` and `report` may both have stored an event. Later records refer to the first.
+        self._records: dict[int, Record] = {}
+        for record in directory.read_records():
+            self._records.setdefault(record.at, record)
         self._first_of_bug = {
             _bug(record.finding): at for at, record in self._records.items() if record.finding
         }

@@ -12,6 +12,8 @@ from dangzero_cli.runs.sharing import remove_live_directory
 from dangzero_cli.runs.survivors import is_mapped
 
 KEPT_RUNS = 20
+# Runs with findings pile up behind it, and must not slow every later run down.
+_PRUNING_WINDOW = 50
 _OTHER_OUT = "Give --out another directory."
 
 
@@ -63,15 +65,14 @@ def prune() -> None:
     """Delete the runs without findings that are older than the newest KEPT_RUNS."""
     runs = state_directory() / "runs"
     with contextlib.suppress(OSError):
-        for name in sorted(os.listdir(runs))[:-KEPT_RUNS]:
+        for name in sorted(os.listdir(runs))[-KEPT_RUNS - _PRUNING_WINDOW : -KEPT_RUNS]:
             directory = RunDirectory(runs / name)
             with contextlib.suppress(OSError, DangzeroError):
                 if not directory.is_locked() and not _reason_to_keep(directory):
-                    clear_run(directory)
-                    directory.path.rmdir()
+                    remove_run(directory, keep_folder=False)
 
 
-def clear_run(directory: RunDirectory) -> None:
+def remove_run(directory: RunDirectory, *, keep_folder: bool) -> None:
     """Delete a run's own files, and no others."""
     remove_live_directory(directory)
     for copy in directory.suppression_files():
@@ -81,6 +82,8 @@ def clear_run(directory: RunDirectory) -> None:
             path.rmdir()
         else:
             path.unlink(missing_ok=True)
+    if not keep_folder:
+        directory.path.rmdir()
 
 
 def _make_room(directory: RunDirectory) -> None:
@@ -91,7 +94,7 @@ def _make_room(directory: RunDirectory) -> None:
             f"{directory.path} holds a run {reason}, which is never overwritten",
             "Give --out another directory, or remove this one.",
         )
-    clear_run(directory)
+    remove_run(directory, keep_folder=True)
 
 
 def _reason_to_keep(directory: RunDirectory) -> str | None:

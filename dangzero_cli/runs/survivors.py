@@ -11,13 +11,35 @@ import signal
 import time
 from pathlib import Path
 
+from dangzero_cli.model.text import plural
+
 # Fields of /proc/PID/stat, counted from the one after the name.
 _START_TIME, _MEMORY_SIZE, _ENVIRONMENT_END = 19, 20, 48
+# Children that the program has just told to end, such as a pipeline's, need a moment to do so.
+_GRACE_SECONDS = (0, 0.02, 0.05, 0.15)
+_NAMED_SURVIVORS = 5
 _EXEC_POLLS = 200
 _EXEC_POLL_SECONDS = 0.005
 
 
-def find_survivors(journal: Path) -> dict[int, str]:
+def survivors_warning(journal: Path) -> str | None:
+    """A sentence about the processes that outlive the program, if there are any."""
+    for pause in _GRACE_SECONDS:
+        time.sleep(pause)
+        survivors = _find_survivors(journal)
+        if not survivors and not is_mapped(journal):
+            return None
+    names = [f"{name} (pid {pid})" for pid, name in survivors.items()]
+    if len(names) > _NAMED_SURVIVORS:
+        names[_NAMED_SURVIVORS:] = ["..."]
+    count = plural(len(survivors) or 1, "child process", "child processes")
+    return (
+        f"{count} outlived the program, still running: {', '.join(names) or 'name unknown'}; "
+        "later findings will show in `dangzero report`"
+    )
+
+
+def _find_survivors(journal: Path) -> dict[int, str]:
     """The names, by pid, of the processes younger than ours that use this journal."""
     # The live directory's name is random, and unlike its path is never escaped in /proc.
     mark = os.fsencode(journal.parent.name)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from tests.cli.common import PROGRAMS
+from tests.cli.common import LIBRARY_FLAGS, PROGRAMS
 from tests.support import DANGZERO, compile_program
 
 NOT_UTF8 = os.fsdecode(b"caf\xe9")
@@ -88,7 +88,7 @@ def test_a_closed_pipe_ends_the_program_as_it_does_natively(dangzero):
 
 
 def test_a_second_preloaded_library_stays(dangzero, bugs):
-    library = compile_program(PROGRAMS / "greeter.c", "-shared", "-D_GNU_SOURCE")
+    library = compile_program(PROGRAMS / "greeter.c", *LIBRARY_FLAGS)
 
     result = dangzero.run(bugs, "read", env={"LD_PRELOAD": str(library)})
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.cli.common import BUGS, PROGRAMS
+from tests.cli.common import BUGS, LIBRARY_FLAGS, PROGRAMS
 from tests.support import compile_program
 
 NOBODY = 65534
@@ -39,6 +39,16 @@ def assert_refused(result, status, reason):
 )
 def test_uncheckable_builds(dangzero, source, flags, reason):
     assert_refused(dangzero.run(compile_program(source, *flags)), 125, reason)
+
+
+def test_a_refusal_replaces_the_last_clean_verdict(dangzero, bugs):
+    dangzero("run", "--out", "out", bugs)
+    dangzero("run", "--out", "out", compile_program(BUGS, "-static"))
+
+    report = dangzero.report()
+
+    assert (report["verdict"], report["runs"][0]["exit"]) == ("nothing was checked", 125)
+    assert "statically linked" in report["runs"][0]["warnings"][0]
 
 
 def test_undefined_behaviour_sanitizer_is_no_obstacle(dangzero):
@@ -114,7 +124,7 @@ def test_what_is_not_executable(dangzero, bugs, tmp_path):
 
 
 def test_a_program_that_never_reaches_the_runtime_is_not_clean(dangzero):
-    flags = ["-shared", "-D_GNU_SOURCE", "-Wl,-soname,libnowhere.so"]
+    flags = [*LIBRARY_FLAGS, "-Wl,-soname,libnowhere.so"]
     library = compile_program(PROGRAMS / "greeter.c", *flags)
     result = dangzero.run(compile_program(BUGS, "-Wl,--no-as-needed", library))
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.cli.common import BUGS, PROGRAMS, kinds
+from tests.cli.common import BUGS, LIBRARY_FLAGS, PROGRAMS, kinds
 from tests.support import compile_program, marked_lines, site
 
 LINES = marked_lines(BUGS)
@@ -199,7 +199,7 @@ def test_a_runtime_with_pools_gets_a_hint_and_its_switch_is_left_alone(dangzero)
     [("libglib-2.0.so.0", "G_SLICE=always-malloc"), ("libphp.so", "USE_ZEND_ALLOC=0")],
 )
 def test_a_library_with_pools_gets_a_hint(dangzero, library, switch):
-    stand_in = compile_program(PROGRAMS / "greeter.c", "-shared", "-D_GNU_SOURCE", name=library)
+    stand_in = compile_program(PROGRAMS / "greeter.c", *LIBRARY_FLAGS, name=library)
     program = compile_program(BUGS, "-Wl,--no-as-needed", stand_in)
 
     assert f"set {switch}" in dangzero.run(program).stderr
