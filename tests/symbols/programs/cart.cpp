@@ -8,21 +8,18 @@ struct Cart {
     long discount;
     volatile int items;
 
-    INLINED int total(int price) const
-    {
+    INLINED int total(int price) const {
         return items * price; /* USE */
     }
 };
 
 namespace {
-INLINED int with_tax(const Cart *cart)
-{
+INLINED int with_tax(const Cart *cart) {
     return cart->total(3) + 1; /* TOTAL */
 }
 } // namespace
 
-template <typename Result> APART Result checkout(const Cart *cart)
-{
+template <typename Result> APART Result checkout(const Cart *cart) {
     auto twice = [cart]() __attribute__((always_inline)) {
         return with_tax(cart) * 2; /* TAX */
     };
@@ -32,22 +29,19 @@ template <typename Result> APART Result checkout(const Cart *cart)
 Cart *volatile recent[4];
 volatile int calls;
 
-APART void open()
-{
+APART void open() {
     recent[2] = new Cart(); /* ALLOC */
     calls = 1;
 }
 
-static APART void close()
-{
+static APART void close() {
     delete recent[2]; /* FREE */
     calls = 2;
 }
 
 } // namespace shop
 
-int main()
-{
+int main() {
     shop::open();
     shop::close();
     return shop::checkout<long>(shop::recent[2]) == 12345; /* CHECKOUT */

@@ -2,18 +2,18 @@
 #include <algorithm>
 #include <vector>
 
-int never_called(std::vector<long> &numbers)
-{
+int never_called(std::vector<long> &numbers) {
     numbers.resize(100);
     std::reverse(numbers.begin(), numbers.end());
     std::make_heap(numbers.begin(), numbers.end());
     return numbers.front();
 }
 
-int main(int count, char **)
-{
+int main(int count, char **) {
     struct Local {
-        __attribute__((noinline)) static int square(int number) { return number * number; }
+        __attribute__((noinline)) static int square(int number) {
+            return number * number;
+        }
     };
     std::vector<int> numbers;
     for (int number = 0; number < count; number++)

@@ -5,8 +5,7 @@
 
 extern "C" int next_stage(const char *word);
 
-extern "C" int stage(const char *word)
-{
+extern "C" int stage(const char *word) {
     std::map<std::string, std::vector<int>> seen;
     if (std::regex_search(word, std::regex("^-+")))
         std::cout << seen[word].size();

@@ -3,20 +3,20 @@ namespace ui {
 
 struct Widget {
     int width;
-    __attribute__((always_inline)) int area() const { return width * width; }
+    __attribute__((always_inline)) int area() const {
+        return width * width;
+    }
 };
 
 void *volatile sink;
 
-int measures()
-{
+int measures() {
     Widget *widget = new Widget();
     delete widget;
     return widget->area();
 }
 
-void deletes_twice()
-{
+void deletes_twice() {
     Widget *widget = new Widget();
     delete widget;
     delete widget;
@@ -25,8 +25,7 @@ void deletes_twice()
     delete[] row;
 }
 
-void leaks()
-{
+void leaks() {
     for (int round = 0; round < 8; round++) {
         sink = new Widget();
         sink = new int[4];
@@ -35,8 +34,7 @@ void leaks()
 
 } // namespace ui
 
-int main()
-{
+int main() {
     ui::measures();
     ui::deletes_twice();
     ui::leaks();
