@@ -9,7 +9,7 @@ import click
 
 from dangzero_cli import console
 from dangzero_cli.commands.options import backend_options
-from dangzero_cli.launch import vm
+from dangzero_cli.launch import environment, vm
 from dangzero_cli.launch.vm import cache, images
 from dangzero_cli.model.options import GuestOptions
 from dangzero_cli.model.text import printable
@@ -53,7 +53,7 @@ def shell(program: tuple[str, ...], backend: str, **values: Any) -> None:
     """Run your shell, or a program, in the guest without checking it."""
     job = vm.Job(
         command=program or (os.environ.get("SHELL") or "/bin/sh",),
-        environment=dict(os.environ),
+        environment=environment.original(),
         options=GuestOptions(**values),
     )
     outcome = vm.run_job(job)

@@ -15,6 +15,7 @@
 #include "filesystem.h"
 #include "journal.h"
 #include "network.h"
+#include "stream.h"
 #include "system.h"
 
 enum {
@@ -76,8 +77,15 @@ static void apply(struct job *job, const struct message *message) {
     case MESSAGE_HOSTNAME:
         need(sethostname(message->bytes, message->length) == 0, "setting the host name");
         break;
+    case MESSAGE_SETTING:
+        system_set(message->bytes, strchr(message->bytes, '\0') + 1);
+        break;
     case MESSAGE_NEW_JOURNAL:
         journal_create((size_t)message->number, message->bytes, message->length);
+        break;
+    case MESSAGE_DATA:
+    case MESSAGE_END:
+        stream_receive(message);
         break;
     default:
         descriptors_receive(message, job->user);

@@ -49,7 +49,8 @@ enum message_kind {
     MESSAGE_FD_NULL = 38,     /* descriptor `number` is /dev/null */
     MESSAGE_FD_STDOUT = 39,   /* descriptor `number` is a copy of stdout */
     MESSAGE_INPUT_FILE = 40,  /* stdin is this file, at offset `number` */
-    MESSAGE_START = 41,
+    MESSAGE_SETTING = 41,     /* a file of /proc/sys, NUL, its new text */
+    MESSAGE_START = 42,
 
     /* From the CLI, while the program runs. */
     MESSAGE_SIGNAL = 50,       /* for the program */

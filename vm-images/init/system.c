@@ -25,7 +25,7 @@ enum {
     DECIMAL = 10,
 };
 
-static void write_setting(const char *path, const char *value) {
+void system_set(const char *path, const char *value) {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
 
     need(write(fd, value, strlen(value)) > 0, path);
@@ -47,14 +47,10 @@ void system_init(void) {
     struct rlimit descriptors = {MOST_DESCRIPTORS, MOST_DESCRIPTORS};
     struct sched_param none = {0};
 
-    /* What the program writes to a share shows on the host soon, even if the file stays open. */
-    write_setting("/proc/sys/vm/dirty_expire_centisecs", "10");
-    write_setting("/proc/sys/vm/dirty_writeback_centisecs", "20");
-    /* The guest is smaller than the host: let the program reserve what it could there. */
-    write_setting("/proc/sys/vm/overcommit_memory", "1");
-    /* Any limit that the host's user has must be allowed here. */
-    write_setting("/proc/sys/fs/nr_open", "1073741816");
-    write_setting("/proc/self/oom_score_adj", "-1000");
+    /* What the program writes to a mapping of a shared file shows on the host soon. */
+    system_set("/proc/sys/vm/dirty_expire_centisecs", "10");
+    system_set("/proc/sys/vm/dirty_writeback_centisecs", "20");
+    system_set("/proc/self/oom_score_adj", "-1000");
     setrlimit(RLIMIT_NOFILE, &descriptors);
     /* A batch process does not preempt the program at each of its writes. */
     sched_setscheduler(0, SCHED_BATCH | SCHED_RESET_ON_FORK, &none);
@@ -64,7 +60,7 @@ void system_init(void) {
 void system_drop_favours(void) {
     struct sched_param none = {0};
 
-    write_setting("/proc/self/oom_score_adj", "0");
+    system_set("/proc/self/oom_score_adj", "0");
     sched_setscheduler(0, SCHED_OTHER, &none);
 }
 

@@ -3,6 +3,9 @@
 
 #include <stdbool.h>
 
+/* Writes a setting of the kernel's, in /proc. */
+void system_set(const char *path, const char *value);
+
 /* Sets the kernel up, and keeps this process running when the program floods the machine. */
 void system_init(void);
 

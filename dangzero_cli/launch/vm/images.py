@@ -10,7 +10,7 @@ from dangzero_cli import resources
 from dangzero_cli.errors import DangzeroError
 from dangzero_cli.launch.vm import cache, tools
 
-KERNEL_PATCH = resources.VM_IMAGES_DIRECTORY / "kernel/kml-6.12.patch"
+KERNEL_PATCHES = sorted(resources.VM_IMAGES_DIRECTORY.glob("kernel/*.patch"))
 KERNEL_CONFIG = resources.VM_IMAGES_DIRECTORY / "kernel/kml.config"
 INIT_SOURCES = resources.VM_IMAGES_DIRECTORY / "init"
 TSC_METER_SOURCE = resources.VM_IMAGES_DIRECTORY / "tsc_khz.c"
@@ -42,9 +42,9 @@ def kernel_options() -> list[str]:
 
 def kernel_path() -> Path:
     """Where the kernel is once it is built: `current` leads to that of the latest source."""
-    # Rewording the patch's description should not cost a build.
-    _, _, changes = KERNEL_PATCH.read_bytes().partition(b"\n--- ")
-    key = cache.key([changes, *map(str.encode, kernel_options())])
+    # Rewording a patch's description should not cost a build.
+    changes = [patch.read_bytes().partition(b"\n--- ")[2] for patch in KERNEL_PATCHES]
+    key = cache.key([*changes, *map(str.encode, kernel_options())])
     return cache.directory() / f"kernel-{key}/current/vmlinux"
 
 

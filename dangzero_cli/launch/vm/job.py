@@ -11,15 +11,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dangzero_cli.model.options import GuestOptions
+from dangzero_cli.launch.environment import inherited_dispositions
 from dangzero_cli.launch.vm.channel import Message
 from dangzero_cli.launch.vm.images import Image
-from dangzero_cli.launch.vm.settings import Settings
+from dangzero_cli.launch.vm.settings import Settings, host_memory_mib
+from dangzero_cli.model.options import GuestOptions
 
 JOURNAL = "/dev/dangzero-journal"  # vm-images/init/journal.c has the same path
 JOURNAL_START_BYTES = 4096  # holds every word that the CLI writes
-# Python ignores these for its own sake.
-IGNORED_BY_PYTHON = {signal.SIGPIPE, signal.SIGXFSZ}
+MIRRORED_SETTINGS = ("fs/nr_open", "vm/max_map_count", "vm/overcommit_memory")
+STRICT_OVERCOMMIT = 2
 LIMITS = {number for name, number in vars(resource).items() if name.startswith("RLIMIT_")}
 
 
@@ -48,6 +49,8 @@ def describe(job: Job, settings: Settings) -> Iterator[Message]:
     for name, value in job.environment.items():
         yield Message("VARIABLE", data=os.fsencode(f"{name}={value}"))
     yield from _inherited()
+    for name, number in _kernel_settings().items():
+        yield Message("SETTING", data=f"/proc/sys/{name}\0{number}".encode())
     if job.journal:
         with job.journal.open("rb") as journal:
             size = job.journal.stat().st_size
@@ -72,6 +75,15 @@ def _inherited() -> Iterator[Message]:
     yield Message("UMASK", umask)
     for limit in LIMITS:
         yield Message("LIMIT", limit, struct.pack("<qq", *resource.getrlimit(limit)))
-    for number in signal.valid_signals() - IGNORED_BY_PYTHON:
-        if signal.getsignal(number) == signal.SIG_IGN:
+    dispositions = inherited_dispositions()
+    for number in signal.valid_signals():
+        if dispositions.get(number, signal.getsignal(number)) == signal.SIG_IGN:
             yield Message("IGNORE", number)
+
+
+def _kernel_settings() -> dict[str, int]:
+    """The guest is smaller than the host, but the program may reserve as much as it could there."""
+    host = {name: int(Path("/proc/sys", name).read_text()) for name in MIRRORED_SETTINGS}
+    if host["vm/overcommit_memory"] == STRICT_OVERCOMMIT:
+        del host["vm/overcommit_memory"]
+    return host | {"vm/overcommit_kbytes": host_memory_mib() * 1024}

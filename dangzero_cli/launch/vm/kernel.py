@@ -1,4 +1,4 @@
-"""Building the guest's kernel from a source tarball, our patch and our configuration."""
+"""Building the guest's kernel from a source tarball, our patches and our configuration."""
 
 import hashlib
 import os
@@ -24,7 +24,7 @@ OBJECT_FILES = 880  # in a whole build; only the progress bar needs it
 LOG_LINES_SHOWN = 15
 SOURCE_CURE = (
     "On Debian: sudo apt-get install linux-source-6.12\n"
-    "Elsewhere, get a 6.12.x tarball from kernel.org: dangzero vm build --source FILE"
+    "Elsewhere, get a recent 6.12.x tarball from kernel.org: dangzero vm build --source FILE"
 )
 
 
@@ -66,6 +66,7 @@ def _compile(source: Path, output: Path) -> None:
         progress.update(task, description="Unpacking")
         builder.unpack(source)
         progress.update(task, description="Configuring")
+        builder.patch(source)
         builder.configure()
         progress.update(task, description="Compiling")
         builder.compile(output)
@@ -89,8 +90,11 @@ class _Builder:
         if version != SERIES:
             found = f"Linux {'.'.join(version)}" if version else "no Linux source"
             raise DangzeroError(f"{source} holds {found}; the guest needs 6.12", SOURCE_CURE)
-        patch = ["patch", "--strip=1", "--batch", "--forward", "--input", images.KERNEL_PATCH]
-        self._run(patch, f"the KML patch does not apply to {source}", "Use a recent 6.12.x.")
+
+    def patch(self, source: Path) -> None:
+        for patch in images.KERNEL_PATCHES:
+            command = ["patch", "--strip=1", "--batch", "--forward", f"--input={patch}"]
+            self._run(command, f"{patch.name} does not apply to {source}", SOURCE_CURE)
 
     def configure(self) -> None:
         wanted = images.kernel_options()

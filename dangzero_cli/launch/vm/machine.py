@@ -19,6 +19,7 @@ from dangzero_cli.launch.vm.settings import Settings
 TICK_MILLISECONDS = 250
 TICKS_PER_SECOND = 1000 // TICK_MILLISECONDS
 KVM_BOOT_SECONDS = 5
+BOOT_SECONDS = 60
 CONSOLE_BYTES_SHOWN = 8192
 LAPIC_KHZ = 1_000_000  # QEMU's, emulated or not
 # Ring 0 has to run and read the program's pages, which SMEP and SMAP forbid.
@@ -85,19 +86,20 @@ def boot(image: Image, settings: Settings) -> Iterator[Machine]:
     machine = None
     if accelerator.why_not_kvm(settings.accelerator) is None:
         try:
-            machine = _start(image, settings, "kvm", min(KVM_BOOT_SECONDS, settings.patience))
+            machine = _start(image, settings, "kvm")
         except DangzeroError:
             console.warning("the guest did not come up under KVM, so it is emulated")
-            machine = _start(image, settings, "tcg", settings.patience)
+            machine = _start(image, settings, "tcg")
             accelerator.remember_kvm_failure()
-    machine = machine or _start(image, settings, "tcg", settings.patience)
+    machine = machine or _start(image, settings, "tcg")
     try:
         yield machine
     finally:
         machine.stop()
 
 
-def _start(image: Image, settings: Settings, accel: str, patience: int) -> Machine:
+def _start(image: Image, settings: Settings, accel: str) -> Machine:
+    patience = KVM_BOOT_SECONDS if accel == "kvm" else max(BOOT_SECONDS, settings.patience)
     machine = Machine(image, settings, accel)
     try:
         while Message("HELLO") not in machine.receive(patience):

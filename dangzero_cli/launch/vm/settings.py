@@ -66,6 +66,11 @@ def accelerator() -> str:
     return name
 
 
+def host_memory_mib() -> int:
+    """How much memory this machine has."""
+    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MEBIBYTE
+
+
 def _patience() -> int:
     text = os.environ.get("DANGZERO_VM_TIMEOUT", "").strip() or str(DEFAULT_PATIENCE_SECONDS)
     if not text.isdecimal() or int(text) < LEAST_PATIENCE_SECONDS:
@@ -86,7 +91,7 @@ def _memory(text: str) -> int:
         raise UsageError(f"--memory {text} is not a size", cure) from None
     if mebibytes < LEAST_MEMORY_MIB:
         raise UsageError(f"--memory {text} is too little to boot", cure)
-    host = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MEBIBYTE
+    host = host_memory_mib()
     if mebibytes > host:
         raise UsageError(f"--memory {text} is more than this machine has", f"Give {host}M or less.")
     return mebibytes

@@ -72,8 +72,8 @@ class Terminal:
     def read(self, size: int) -> bytes | None:
         """A Reader of what the user types."""
         if self._typed_ahead:
-            data, self._typed_ahead = self._typed_ahead[:size], self._typed_ahead[size:]
-            return data
+            ahead, self._typed_ahead = self._typed_ahead[:size], self._typed_ahead[size:]
+            return ahead
         if not is_ready(self._fd, select.POLLIN, STOP_CHECK_MILLISECONDS):
             return None
         # Reading from the background would stop us, though the program may want no input.

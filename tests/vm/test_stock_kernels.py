@@ -1,0 +1,62 @@
+"""The host backend on the kernels that most users have, for a user who is not root."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from dangzero_cli.launch import vm
+from tests.native import catalogue
+from tests.native.batch import check_cases
+from tests.native.settings import AS_NOBODY
+from tests.support import Result
+from tests.vm import stock
+
+INTRODUCE = 'uname -r >&2; id -u >&2; exec env "$@"'
+
+
+@dataclass
+class OnStockKernel:
+    """Runs commands under `dangzero env`, so that the CLI's work is not emulated too."""
+
+    image: vm.Image
+
+    def run(self, dangzero, *command, env=None):
+        directory = dangzero.new_run_directory()
+        printed = dangzero("env", "--quiet", "--out", directory).stdout
+        variables = dict(word.split("=", 1) for word in shlex.split(printed))
+        journal = Path(variables["DANGZERO_JOURNAL"])
+        variables["DANGZERO_JOURNAL"] = vm.JOURNAL
+        settings = [f"{name}={value}" for name, value in variables.items()]
+        as_user = AS_NOBODY if os.geteuid() == 0 else ()
+        dangzero.cwd.chmod(0o777)
+        with open("stdout", "w+") as stdout, open("stderr", "w+") as stderr:
+            job = vm.Job(
+                command=(*as_user, "sh", "-c", INTRODUCE, "sh", *settings, *map(str, command)),
+                environment=dangzero.environment | (env or {}),
+                stdio=(None, stdout.fileno(), stderr.fileno()),
+                journal=journal,
+                image=self.image,
+            )
+            status = vm.run_job(job).status
+        outputs = (Path(name).read_text() for name in ("stdout", "stderr"))
+        return Result(status, *outputs, dangzero, directory)
+
+
+@pytest.mark.parametrize(("series", "mechanism"), [("6.1", "mprotect"), ("6.12", "uffd")])
+def test_auto_picks_what_works_and_finds_every_bug(
+    dangzero, subtests, monkeypatch, outside, series, mechanism
+):
+    monkeypatch.chdir(dangzero.cwd)
+    kernel = OnStockKernel(stock.image(series, outside))
+
+    result = check_cases(dangzero, subtests, kernel, [*catalogue.detection(), *catalogue.fork()])
+
+    release, user = result.stderr.splitlines()[:2]
+    assert release.startswith(f"{series}.")
+    assert "amd64" in release
+    assert user != "0"
+    assert result.run["mechanisms"] == [mechanism]
+    assert result.run["coverage"]["protected"] == result.run["coverage"]["objects"]
