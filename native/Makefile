@@ -1,0 +1,34 @@
+# Builds $(BUILD)/libdangzero.so.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+SOURCES := $(sort $(wildcard src/*/*.c))
+HEADERS := $(wildcard src/*/*.h include/*.h)
+OBJECTS := $(SOURCES:src/%.c=$(BUILD)/%.o)
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Isrc -Iinclude -Wall -Wextra
+# The runtime switches stacks, which a shadow stack would not allow.
+CODE := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-strict-aliasing \
+	-fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables
+# clang's link-time optimisation needs a linker plugin that is often not installed.
+LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=one)
+
+# Linked aside and renamed, so that a running program keeps the library that it has.
+$(BUILD)/libdangzero.so: $(OBJECTS)
+	$(CC) $(CFLAGS) $(CODE) $(LTO) -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack \
+		-Wl,--build-id,-Bsymbolic-functions $(LDFLAGS) -o $@.new $^
+	mv $@.new $@
+
+$(BUILD)/%.o: src/%.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CFLAGS) $(CODE) $(LTO) -MMD -MP -c -o $@ $<
+
+lint:
+	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
+	printf '%s\n' $(SOURCES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: lint clean
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,134 @@
+#include "alias/alias.h"
+
+#include "heap/canary.h"
+#include "os/lock.h"
+#include "os/options.h"
+#include "os/sys.h"
+
+#include <string.h>
+
+enum {
+    /* A new process uses few pages of its first span, and this many more with each view. That
+     * balances the cost of views against the cost of touching, and at fork copying, pages. */
+    WIDTH_STEP = 32,
+    DEAD_BATCH = 64,
+};
+
+/* Where a thread stands in its view of a tier. */
+struct owned {
+    struct view *view;
+    uint16_t page, end;
+    uint16_t offered, taken;
+};
+
+_Atomic size_t alias_dead_pages;
+
+static __thread struct owned owned_views[TIER_COUNT];
+static __thread size_t unreported_dead;
+static size_t widths[TIER_COUNT];
+
+static uintptr_t furnish(struct owned *owned, size_t first_granule, size_t size) {
+    struct view *view = owned->view;
+    uintptr_t address = view->window.base + first_granule * GRANULE;
+    size_t page = page_in_view(address), pages = (address % PAGE + size) / PAGE + 1;
+    view->made++;
+    view->reach = greater(view->reach, page + pages);
+    bits_fill(view->available, page, page + pages, false);
+    owned->page = page + pages;
+    owned->taken += pages;
+    for (size_t back = 1; back < pages; back++)
+        atomic_store_explicit(&record_at(address)[back].shape, RECORD_TAIL | SHAPE_OF(SIZE, back),
+                              memory_order_relaxed);
+
+    backend->grant(&view->window, page, pages);
+    /* The last owner's pointers would pass for holders, and keep dead aliases. */
+    if (size >= GRANULE)
+        memset((void *)address, 0, round_down(size, GRANULE));
+    canary_write_after_zeros(address, size);
+    return address;
+}
+
+uintptr_t alias_take(size_t size, size_t alignment) {
+    struct owned *owned = &owned_views[tier_of(size)];
+    struct view *view = owned->view;
+    if (unlikely(!view))
+        return 0;
+    size_t count = granules_for(size);
+    for (size_t page = owned->page;; page++) {
+        page = bits_find(view->available, page, owned->end, true);
+        if (unlikely(page >= owned->end))
+            return 0;
+        size_t first = span_find(view->span, page, count, alignment / GRANULE);
+        if (unlikely(!first))
+            continue;
+        size_t end = (first + count - 1) / PAGE_GRANULES + 1;
+        if (likely(end == page + 1 || bits_find(view->available, page, end, false) == end) &&
+            likely(span_claim(view->span, first, count)))
+            return furnish(owned, first, size);
+    }
+}
+
+static void release_used_up(struct owned *owned, enum tier tier) {
+    /* Long objects leave more gaps between them. */
+    size_t fair_share = owned->offered / (tier < TIER_MEDIUM ? 2 : 4);
+    bool was_whole = owned->end == WINDOW_PAGES && owned->offered > WINDOW_PAGES / 2;
+    if (was_whole && owned->taken < fair_share)
+        span_mark_crowded(owned->view->span);
+    view_release(owned->view, false);
+}
+
+bool alias_refill(size_t size) {
+    enum tier tier = tier_of(size);
+    struct owned *owned = &owned_views[tier];
+    if (owned->view)
+        release_used_up(owned, tier);
+    *owned = (struct owned){.view = view_acquire(tier)};
+    if (!owned->view)
+        return false;
+    widths[tier] = lesser(widths[tier] + WIDTH_STEP + size / PAGE * 4, WINDOW_PAGES);
+    owned->end = widths[tier];
+    owned->offered = bits_count(owned->view->available, WINDOW_WORDS);
+    return true;
+}
+
+static SLOW_PATH void undo_mprotect(uintptr_t address, size_t pages) {
+    bool changed = false;
+    for (size_t i = 0; i < pages; i++)
+        changed |= SHAPE_GET(
+            atomic_fetch_and(&record_at(address)[i].shape, ~SHAPE_MASK(PROTECTION)), PROTECTION);
+    if (changed)
+        sys(SYS_mprotect, round_down(address, PAGE), pages * PAGE, PROT_READ_WRITE);
+}
+
+bool alias_revoke(uintptr_t address, uint64_t shape) {
+    struct view *view = view_at(address);
+    size_t page = page_in_view(address), pages = shape_pages(shape);
+    if (unlikely(view->tampered))
+        undo_mprotect(address, pages);
+    bool revoked = backend->revoke(&view->window, page, pages);
+    span_release(view->span, address % WINDOW_BYTES / GRANULE,
+                 granules_for(SHAPE_GET(shape, SIZE)));
+    bits_set_atomic(view->dead, page);
+
+    unreported_dead += pages;
+    if (unlikely(unreported_dead >= DEAD_BATCH || options.reclaim_after)) {
+        atomic_fetch_add_explicit(&alias_dead_pages, unreported_dead, memory_order_relaxed);
+        unreported_dead = 0;
+    }
+    return revoked;
+}
+
+void alias_thread_exit(void) {
+    runtime_lock();
+    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+        if (owned_views[tier].view)
+            view_release(owned_views[tier].view, true);
+    alias_forget_views();
+    alias_dead_pages += unreported_dead;
+    unreported_dead = 0;
+    runtime_unlock();
+}
+
+void alias_forget_views(void) {
+    memset(owned_views, 0, sizeof owned_views);
+}

@@ -1,0 +1,265 @@
+#include "alias/view.h"
+
+#include "os/budget.h"
+#include "os/sys.h"
+
+#include <string.h>
+
+#define RECORD_BYTES (WINDOW_PAGES * sizeof(struct record))
+
+enum {
+    /* A view with fewer pages to offer is not worth reopening. */
+    WORTHWHILE_PAGES = WINDOW_PAGES / 4,
+    /* Places that a mapping of the program's has taken. */
+    MAX_COLLISIONS = 1024,
+};
+
+size_t view_count;
+
+static size_t mapped_count;
+/* Every view that is not vacant, in the order of last use. */
+static TAILQ_HEAD(, view) by_age = TAILQ_HEAD_INITIALIZER(by_age);
+static STAILQ_HEAD(, view) vacant = STAILQ_HEAD_INITIALIZER(vacant);
+
+static struct record *records_of(const struct view *view) {
+    return record_at(view->window.base);
+}
+
+static struct view *take_vacant(void) {
+    struct view *view = STAILQ_FIRST(&vacant);
+    if (view) {
+        STAILQ_REMOVE_HEAD(&vacant, in_queue);
+        return view;
+    }
+    size_t count = view_count + 1;
+    if (count > ALIASES_LIMIT / WINDOW_BYTES ||
+        !region_grow(REGION_RECORDS, count * RECORD_BYTES) ||
+        !region_grow(REGION_VIEWS, count * sizeof *view))
+        return NULL;
+    view = view_get(view_count);
+    view->window.base = ALIASES_BASE + view_count * WINDOW_BYTES;
+    regions[REGION_ALIASES].used = ++view_count * WINDOW_BYTES;
+    return view;
+}
+
+static void note_mapped(struct view *view, int change) {
+    span_get(view->span)->view_count += change;
+    mapped_count += change;
+}
+
+static void start_afresh(struct view *view, size_t span) {
+    if (view->has_records)
+        memset(records_of(view), 0, RECORD_BYTES);
+    view->has_records = true;
+    memset(view->available, 0xff, sizeof view->available);
+    memset(view->dead, 0, sizeof view->dead);
+    memset(view->stale, 0, sizeof view->stale);
+    view->made = view->cleared = view->reach = 0;
+    view->tampered = false;
+    view->span = span;
+    view->tier = span_get(span)->tier;
+    note_mapped(view, 1);
+    TAILQ_INSERT_TAIL(&by_age, view, by_age);
+}
+
+static struct view *map_new(size_t span) {
+    for (int tries = 0; tries < MAX_COLLISIONS; tries++) {
+        struct view *view = take_vacant();
+        if (!view)
+            return NULL;
+        view->window.span = span_address(span);
+        long result = view->ghosts ? -EEXIST : backend->map(&view->window);
+        if (result == 0) {
+            start_afresh(view, span);
+            return view;
+        }
+        if (result != -EEXIST) {
+            STAILQ_INSERT_HEAD(&vacant, view, in_queue);
+            return NULL;
+        }
+    }
+    return NULL;
+}
+
+static void reopen_stale(struct view *view) {
+    for (struct run run = {0}; bits_next_run(view->stale, WINDOW_PAGES, &run);) {
+        if (!backend->reopen(&view->window, run.start, run.end - run.start))
+            continue;
+        memset(records_of(view) + run.start, 0, (run.end - run.start) * sizeof(struct record));
+        bits_fill(view->available, run.start, run.end, true);
+        bits_fill(view->stale, run.start, run.end, false);
+    }
+}
+
+static struct view *take_ready(size_t span) {
+    for (struct view *view; (view = STAILQ_FIRST(&span_get(span)->ready));) {
+        STAILQ_REMOVE_HEAD(&span_get(span)->ready, in_queue);
+        if (view->state == VIEW_IDLE && !view->ghosts) {
+            reopen_stale(view);
+            return view;
+        }
+    }
+    return NULL;
+}
+
+static enum limit exceeded_limit(void) {
+    if (!backend->maps_spans)
+        return LIMIT_COUNT;
+    if (!budget_allow_growth())
+        return LIMIT_MAPPINGS;
+    return budget_allow_views((mapped_count + 1) * WINDOW_BYTES) ? LIMIT_COUNT
+                                                                 : LIMIT_ADDRESS_SPACE;
+}
+
+struct view *view_acquire(enum tier tier) {
+    enum limit limit = LIMIT_COUNT;
+    struct view *view = NULL;
+    size_t span;
+    if (span_choose(tier, &span) && !(view = take_ready(span))) {
+        if (exceeded_limit() != LIMIT_COUNT)
+            views_compress();
+        if ((limit = exceeded_limit()) == LIMIT_COUNT)
+            view = map_new(span);
+    }
+    if (!view) {
+        budget_warn(limit == LIMIT_COUNT ? LIMIT_ADDRESS_SPACE : limit);
+        return NULL;
+    }
+    view->state = VIEW_OWNED;
+    view->neglected = false;
+    return view;
+}
+
+static void unmap(struct view *view) {
+    backend->unmap(&view->window);
+    view->state = VIEW_UNMAPPED;
+    note_mapped(view, -1);
+}
+
+static void vacate(struct view *view) {
+    TAILQ_REMOVE(&by_age, view, by_age);
+    view->state = VIEW_VACANT;
+    STAILQ_INSERT_TAIL(&vacant, view, in_queue);
+}
+
+void view_release(struct view *view, bool has_more) {
+    view->state = VIEW_IDLE;
+    TAILQ_REMOVE(&by_age, view, by_age);
+    TAILQ_INSERT_TAIL(&by_age, view, by_age);
+    if (has_more) {
+        STAILQ_INSERT_HEAD(&span_get(view->span)->ready, view, in_queue);
+    } else if (!view->made && !view->ghosts) {
+        unmap(view);
+        vacate(view);
+    }
+}
+
+static bool can_unmap(const struct view *view) {
+    return view->state == VIEW_IDLE && !view->ghosts && !view_has_live_objects(view);
+}
+
+void views_compress(void) {
+    struct view *view;
+    TAILQ_FOREACH (view, &by_age, by_age)
+        if (can_unmap(view))
+            unmap(view);
+}
+
+static void forget_ready(void) {
+    for (size_t span = 0; span < span_count; span++)
+        STAILQ_INIT(&span_get(span)->ready);
+}
+
+/* Views that a whole cycle did not need are surplus, and so are spans. */
+static void release_surplus(void) {
+    struct view *view;
+    STAILQ_FOREACH (view, &vacant, in_queue) {
+        if (view->has_records)
+            sys(SYS_madvise, records_of(view), RECORD_BYTES, MADV_DONTNEED);
+        view->has_records = false;
+    }
+    for (size_t span = 0; span < span_count; span++)
+        if (!span_get(span)->view_count)
+            span_release_memory(span);
+}
+
+static void recycle(struct view *view) {
+    bool pointed_to = view->made != view->cleared;
+    bool worthwhile =
+        bits_count(view->stale, WINDOW_WORDS) + bits_count(view->available, WINDOW_WORDS) >=
+        WORTHWHILE_PAGES;
+    if (can_unmap(view) && (!pointed_to || !worthwhile || view->neglected))
+        unmap(view);
+    if (view->state == VIEW_UNMAPPED && !pointed_to && !view->ghosts)
+        vacate(view);
+    if (view->state == VIEW_IDLE && worthwhile)
+        STAILQ_INSERT_TAIL(&span_get(view->span)->ready, view, in_queue);
+    view->neglected = true;
+}
+
+void views_recycle(void) {
+    release_surplus();
+    forget_ready();
+    for (struct view *view = TAILQ_FIRST(&by_age), *next; view; view = next) {
+        next = TAILQ_NEXT(view, by_age);
+        recycle(view);
+    }
+}
+
+/* Revokes all but the live objects, in as few calls as there are gaps between them. */
+static void restore_revocations(struct view *view) {
+    const struct record *records = records_of(view);
+    size_t gap = 0;
+    for (size_t page = 0; page <= view->reach; page++) {
+        uint64_t shape = page < view->reach ? record_shape(&records[page]) : RECORD_LIVE;
+        if (SHAPE_GET(shape, STATE) != RECORD_LIVE)
+            continue;
+        if (gap < page)
+            backend->revoke(&view->window, gap, page - gap);
+        gap = page + shape_pages(shape);
+    }
+    for (size_t page = 0; page < view->reach; page = bits_next_word(page)) {
+        uint64_t revoked = view->available[page / WORD_BITS] & bits_mask(page, view->reach);
+        view->available[page / WORD_BITS] &= ~revoked;
+        view->stale[page / WORD_BITS] |= revoked;
+    }
+}
+
+static void restore_protections(const struct view *view) {
+    for (size_t page = 0; page < view->reach; page++) {
+        int change = SHAPE_GET(record_shape(&records_of(view)[page]), PROTECTION);
+        if (change)
+            sys(SYS_mprotect, window_page(&view->window, page), PAGE, PROT_READ_WRITE ^ change);
+    }
+}
+
+static bool remap(struct view *view) {
+    backend->forget(&view->window);
+    if (!view_has_live_objects(view)) {
+        view->state = VIEW_UNMAPPED;
+        note_mapped(view, -1);
+        return true;
+    }
+    if (backend->map(&view->window) < 0)
+        return false;
+    restore_revocations(view);
+    if (view->tampered)
+        restore_protections(view);
+    return true;
+}
+
+bool views_rebuild(void) {
+    struct view *view;
+    forget_ready();
+    TAILQ_FOREACH (view, &by_age, by_age) {
+        view->ghosts = 0;
+        if (view->state == VIEW_UNMAPPED)
+            continue;
+        view->state = VIEW_IDLE;
+        if (!backend->maps_spans)
+            backend->inherit(&view->window);
+        else if (!remap(view))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,67 @@
+/* Where aliases come from. A window is 2 MiB of alias space that mirrors one span of the
+ * canonical heap, page for page.
+ *
+ * map, unmap and reopen need the runtime lock. The rest may run on any thread at any time, each
+ * on pages that the caller owns, and are safe in a signal handler. */
+#pragma once
+
+#include "os/bits.h"
+#include "os/journal_layout.h"
+
+/* One page table's worth. */
+#define WINDOW_BYTES (2 * MIB)
+enum {
+    WINDOW_PAGES = WINDOW_BYTES / PAGE,
+    WINDOW_WORDS = WINDOW_PAGES / WORD_BITS
+};
+
+struct window {
+    uintptr_t base, span;
+    union {
+        struct { /* kml */
+            volatile uint64_t *table, *span_table;
+        };
+        struct { /* mprotect */
+            uint64_t closed[WINDOW_WORDS];
+            _Atomic int splits;
+        };
+    };
+};
+
+struct backend {
+    const char *name;
+    enum journal_layout mechanism;
+    /* Whether spans must be shared memory, and each window costs a mapping. */
+    bool maps_spans;
+
+    /* Whether this works here. */
+    bool (*start)(void);
+    /* In a forked child, before any other call. May be NULL. */
+    void (*restart)(void);
+
+    /* Returns 0 or a negative errno. */
+    long (*map)(struct window *window);
+    void (*unmap)(struct window *window);
+    /* In a forked child: the window is gone if spans are mapped, and inherited if not. */
+    void (*forget)(struct window *window);
+    void (*inherit)(struct window *window);
+
+    /* Makes pages that were never revoked, or were reopened, ready for an object. */
+    void (*grant)(struct window *window, size_t page, size_t count);
+    /* Once this returns true, no thread can reach the pages. It explains a failure itself. */
+    bool (*revoke)(struct window *window, size_t page, size_t count);
+    bool (*reopen)(struct window *window, size_t page, size_t count);
+
+    /* Shows the private page `ghost`, which lies among the spans, at an alias that has no live
+     * object; 0 hides it again. NULL if a mapping can do that. */
+    bool (*show)(uintptr_t alias, uintptr_t ghost);
+};
+
+extern const struct backend *backend;
+
+/* Returns NULL, or why no backend works. */
+const char *backend_choose(void);
+
+INLINE uintptr_t window_page(const struct window *window, size_t page) {
+    return window->base + page * PAGE;
+}

@@ -1,0 +1,54 @@
+#include "backend/mechanisms.h"
+
+#include "os/budget.h"
+#include "os/region.h"
+#include "os/sys.h"
+
+long host_map(struct window *window) {
+    /* mremap would replace a mapping of the program's, so claim the place first. */
+    long result = region_map(window->base, WINDOW_BYTES, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE);
+    if (result < 0)
+        return result;
+    result =
+        sys(SYS_mremap, window->span, 0, WINDOW_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, window->base);
+    if (result < 0) {
+        sys(SYS_munmap, window->base, WINDOW_BYTES);
+        return result;
+    }
+    sys(SYS_madvise, window->base, WINDOW_BYTES, MADV_DONTDUMP);
+    budget_add_mappings(1);
+    return 0;
+}
+
+void host_unmap(struct window *window) {
+    sys(SYS_munmap, window->base, WINDOW_BYTES);
+    host_forget(window);
+}
+
+void host_forget(struct window *window) {
+    (void)window;
+    budget_add_mappings(-1);
+}
+
+void host_grant(struct window *window, size_t page, size_t count) {
+    for (size_t end = page + count; page < end; page++)
+        (void)*(volatile char *)window_page(window, page);
+}
+
+long host_advise(const struct window *window, size_t page, size_t count, int advice) {
+    long result = sys(SYS_madvise, window_page(window, page), count * PAGE, advice);
+    if (likely(result != -EINVAL))
+        return result;
+    sys(SYS_munlock, window_page(window, page), count * PAGE);
+    return sys(SYS_madvise, window_page(window, page), count * PAGE, advice);
+}
+
+bool host_try(bool (*revoke)(uintptr_t page)) {
+    long page = sys(SYS_mmap, NULL, PAGE, PROT_READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page < 0)
+        return false;
+    /* An emulator may accept advice that it does not know. */
+    bool works = revoke((uintptr_t)page) && !sys_readable((uintptr_t)page);
+    sys(SYS_munmap, page, PAGE);
+    return works;
+}

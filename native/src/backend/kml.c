@@ -1,0 +1,113 @@
+/* Ring 0 of the guest: an alias is a page-table entry that we write ourselves. The kernel's side,
+ * and the rules that we keep, are in vm-images/. */
+#include "backend/mechanisms.h"
+
+#include "os/sys.h"
+
+enum {
+    ARCH_KML_ENABLE = 0x4b01,
+    ARCH_KML_ALIAS_TABLE = 0x4b02,
+    ARCH_KML_FREE_TABLE = 0x4b03,
+};
+
+#define DIRECT_MAP 0xffff888000000000
+#define ENTRY_FRAME 0x000ffffffffff000
+/* Present, writable and dirty: the page is the process's own, and stays where it is. */
+#define ENTRY_OWNED 0x43
+
+enum {
+    TOP_LEVEL_SHIFT = 39,
+    LEVEL_BITS = 9,
+    TABLE_SHIFT = 21
+};
+
+static volatile uint64_t *table_in(uint64_t entry) {
+    return (volatile uint64_t *)(DIRECT_MAP + (entry & ENTRY_FRAME));
+}
+
+/* The page table for `address`, which must exist. */
+static volatile uint64_t *table_of(uintptr_t address) {
+    uint64_t entry;
+    __asm__ volatile("mov %%cr3, %0" : "=r"(entry));
+    for (int shift = TOP_LEVEL_SHIFT; shift >= TABLE_SHIFT; shift -= LEVEL_BITS)
+        entry = table_in(entry)[(address >> shift) % WINDOW_PAGES];
+    return table_in(entry);
+}
+
+/* A write that changes nothing, and that no other thread can come between. */
+static void own_page(uintptr_t page) {
+    __asm__ volatile("lock orb $0, (%0)" : : "r"(page) : "memory");
+}
+
+static void flush(uintptr_t page) {
+    __asm__ volatile("invlpg (%0)" : : "r"(page) : "memory");
+}
+
+static bool start(void) {
+    return sys(SYS_arch_prctl, ARCH_KML_ENABLE, 0) == 0;
+}
+
+static void inherit(struct window *window) {
+    window->table = (volatile uint64_t *)sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, window->base);
+    own_page(window->span);
+    window->span_table = table_of(window->span);
+}
+
+static long map(struct window *window) {
+    inherit(window);
+    return (long)window->table == -ENOMEM ? -ENOMEM : 0;
+}
+
+static void unmap(struct window *window) {
+    sys(SYS_arch_prctl, ARCH_KML_FREE_TABLE, window->base);
+}
+
+static void grant(struct window *window, size_t page, size_t count) {
+    for (size_t end = page + count; page < end; page++) {
+        if (unlikely((window->span_table[page] & ENTRY_OWNED) != ENTRY_OWNED))
+            own_page(window->span + page * PAGE);
+        window->table[page] = window->span_table[page];
+    }
+    __asm__ volatile("" : : : "memory");
+}
+
+static bool revoke_pages(struct window *window, size_t page, size_t count) {
+    for (size_t end = page + count; page < end; page++) {
+        window->table[page] = 0;
+        flush(window_page(window, page));
+    }
+    return true;
+}
+
+/* A revoked entry is as good as a new one. */
+static bool reopen(struct window *window, size_t page, size_t count) {
+    (void)window, (void)page, (void)count;
+    return true;
+}
+
+static bool show(uintptr_t alias, uintptr_t ghost) {
+    long table = sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, alias);
+    if (table == -ENOMEM)
+        return false;
+    uint64_t entry = 0;
+    if (ghost) {
+        own_page(ghost);
+        entry = table_of(ghost)[ghost / PAGE % WINDOW_PAGES];
+    }
+    ((volatile uint64_t *)table)[alias / PAGE % WINDOW_PAGES] = entry;
+    flush(alias);
+    return true;
+}
+
+const struct backend kml_backend = {
+    .name = "kml",
+    .mechanism = JOURNAL_MECHANISM_KML,
+    .start = start,
+    .map = map,
+    .unmap = unmap,
+    .inherit = inherit,
+    .grant = grant,
+    .revoke = revoke_pages,
+    .reopen = reopen,
+    .show = show,
+};

@@ -1,0 +1,20 @@
+/* The backends, and what the three host mechanisms have in common. */
+#pragma once
+
+#include "backend/backend.h"
+
+extern const struct backend guard_backend, uffd_backend, mprotect_backend, kml_backend;
+
+/* Maps the span a second time, at the window. */
+long host_map(struct window *window);
+void host_unmap(struct window *window);
+void host_forget(struct window *window);
+
+/* A read fault maps the 15 pages around it too, for less than MADV_POPULATE_READ costs. */
+void host_grant(struct window *window, size_t page, size_t count);
+
+/* madvise, again after munlock if the program's mlock is in the way. */
+long host_advise(const struct window *window, size_t page, size_t count, int advice);
+
+/* Whether `revoke` really takes a page of shared memory away. */
+bool host_try(bool (*revoke)(uintptr_t page));

@@ -1,0 +1,146 @@
+/* Revokes with userfaultfd's poison (Linux 6.6). The descriptor is needed only to lay it: the
+ * poison stays when the program closes the descriptor, and we open another. */
+#include "backend/mechanisms.h"
+
+#include "os/budget.h"
+#include "os/lock.h"
+#include "os/sys.h"
+
+#include <fcntl.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#ifndef UFFDIO_POISON
+struct uffdio_poison {
+    struct uffdio_range range;
+    uint64_t mode;
+    int64_t updated;
+};
+#define UFFDIO_POISON _IOWR(UFFDIO, 0x08, struct uffdio_poison)
+#define UFFD_FEATURE_POISON (1 << 14)
+#endif
+
+enum {
+    /* Out of the way of the numbers that the program expects, without a large table. */
+    HIGH_DESCRIPTOR = 1000,
+    /* A dangling access in another thread can map the page again between our two calls. */
+    ATTEMPTS = 1000,
+};
+
+static _Atomic long descriptor = -1;
+static struct stat identity;
+
+static bool descriptor_is_ours(void) {
+    struct stat now = {0};
+    return sys(SYS_fstat, descriptor, &now) == 0 && now.st_ino == identity.st_ino &&
+           now.st_dev == identity.st_dev;
+}
+
+static long move_high(long low) {
+    struct rlimit limit = {0};
+    sys(SYS_prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
+    long high = sys(SYS_fcntl, low, F_DUPFD_CLOEXEC, lesser(HIGH_DESCRIPTOR, limit.rlim_cur - 1));
+    if (high < 0)
+        return low;
+    sys(SYS_close, low);
+    return high;
+}
+
+static bool open_descriptor(void) {
+    long opened = sys(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    if (opened < 0)
+        return false;
+    struct uffdio_api api = {.api = UFFD_API, .features = UFFD_FEATURE_POISON};
+    if (sys(SYS_ioctl, opened, UFFDIO_API, &api) < 0) {
+        sys(SYS_close, opened);
+        return false;
+    }
+    opened = move_high(opened);
+    sys(SYS_fstat, opened, &identity);
+    descriptor = opened;
+    return true;
+}
+
+static bool watch(uintptr_t start, size_t size) {
+    struct uffdio_register request = {.range = {start, size}, .mode = UFFDIO_REGISTER_MODE_WP};
+    return sys(SYS_ioctl, descriptor, UFFDIO_REGISTER, &request) == 0;
+}
+
+static long poison(uintptr_t start, size_t size) {
+    struct uffdio_poison request = {.range = {start, size}};
+    return sys(SYS_ioctl, descriptor, UFFDIO_POISON, &request);
+}
+
+static bool poison_page(uintptr_t page) {
+    return watch(page, PAGE) && poison(page, PAGE) == 0;
+}
+
+static void restart(void) {
+    if (descriptor_is_ours())
+        sys(SYS_close, descriptor);
+    descriptor = -1;
+}
+
+static bool start(void) {
+    if (open_descriptor() && host_try(poison_page))
+        return true;
+    restart();
+    return false;
+}
+
+static bool watch_window(const struct window *window) {
+    runtime_lock();
+    bool watched = (descriptor_is_ours() || open_descriptor()) && watch(window->base, WINDOW_BYTES);
+    runtime_unlock();
+    return watched;
+}
+
+/* The kernel maps no pages around a fault in a watched range, so do it for it. */
+static void grant(struct window *window, size_t page, size_t count) {
+    enum {
+        AHEAD = 16,
+        POPULATE_READ = 22
+    };
+    size_t first = round_up(page, AHEAD);
+    if (first < page + count || count > 1)
+        sys(SYS_madvise, window_page(window, page),
+            (lesser(round_up(page + count, AHEAD), WINDOW_PAGES) - page) * PAGE, POPULATE_READ);
+}
+
+/* Poison is laid within one mapping, and the program's mprotect or mlock may have split ours. */
+static bool revoke_pages(struct window *window, size_t page, size_t count) {
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        if (host_advise(window, page, count, MADV_DONTNEED) < 0)
+            break;
+        long result = poison(window_page(window, page), count * PAGE);
+        if (likely(result == 0))
+            return true;
+        if (result != -EEXIST && result != -EAGAIN && !watch_window(window))
+            break;
+        if (attempt == 1)
+            sys(SYS_munlock, window_page(window, page), count * PAGE);
+    }
+    budget_warn(LIMIT_REVOCATION);
+    return false;
+}
+
+static bool reopen(struct window *window, size_t page, size_t count) {
+    return host_advise(window, page, count, MADV_DONTNEED) == 0 &&
+           sys_readable(window_page(window, page));
+}
+
+const struct backend uffd_backend = {
+    .name = "uffd",
+    .mechanism = JOURNAL_MECHANISM_UFFD,
+    .maps_spans = true,
+    .start = start,
+    .restart = restart,
+    .map = host_map,
+    .unmap = host_unmap,
+    .forget = host_forget,
+    .grant = grant,
+    .revoke = revoke_pages,
+    .reopen = reopen,
+};

@@ -1,0 +1,77 @@
+#include "finding/disposition.h"
+
+#include "finding/finding.h"
+#include "os/process.h"
+#include "os/world.h"
+
+signal_set owned_signals;
+__thread signal_set believed_blocked;
+
+static struct {
+    void (*ours)(int, siginfo_t *, void *);
+    struct sigaction programs;
+} dispositions[SIGSEGV + 1];
+
+static bool is_handler(const struct sigaction *action) {
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* The program's handler runs inside ours, so ours must be on the stack that it expects. */
+static void install(int signal) {
+    const struct sigaction *action = &dispositions[signal].programs;
+    unsigned long flags =
+        is_handler(action) ? action->sa_flags & (SA_ONSTACK | SA_RESTART) : SA_ONSTACK | SA_RESTART;
+    sys_handle(signal, dispositions[signal].ours, flags, ALL_SIGNALS & ~signal_bit(STOP_SIGNAL));
+}
+
+void disposition_take(int signal, void (*handler)(int, siginfo_t *, void *)) {
+    struct kernel_action inherited = sys_action(signal);
+    struct sigaction *action = &dispositions[signal].programs;
+    action->sa_sigaction = inherited.handler;
+    action->sa_flags = (int)inherited.flags;
+    action->sa_mask.__val[0] = inherited.mask;
+    dispositions[signal].ours = handler;
+    owned_signals |= signal_bit(signal);
+    install(signal);
+}
+
+void disposition_change(int signal, const struct sigaction *action, struct sigaction *old) {
+    struct sigaction previous = dispositions[signal].programs;
+    if (action && process_owns_memory()) {
+        dispositions[signal].programs = *action;
+        install(signal);
+    }
+    if (old)
+        *old = previous;
+}
+
+void disposition_enter_thread(void) {
+    believed_blocked |= sys_signal_mask(SIG_UNBLOCK, owned_signals) & owned_signals;
+}
+
+static void die_by(siginfo_t *info, ucontext_t *context) {
+    int signal = info->si_signo;
+    if (signal_bit(signal) & FAULT_SIGNALS)
+        finding_note_crash(info, context);
+    sys(SYS_rt_sigaction, signal, &(struct kernel_action){0}, NULL, sizeof(signal_set));
+    sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), sys(SYS_gettid), signal, info);
+}
+
+void disposition_pass_on(siginfo_t *info, ucontext_t *context) {
+    int signal = info->si_signo;
+    struct sigaction action = dispositions[signal].programs;
+    if (!is_handler(&action)) {
+        /* A fault cannot be ignored. */
+        if (action.sa_handler == SIG_DFL || info->si_code > 0)
+            die_by(info, context);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        disposition_change(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    signal_set mask = context->uc_sigmask.__val[0] | action.sa_mask.__val[0];
+    if (!(action.sa_flags & SA_NODEFER))
+        mask |= signal_bit(signal);
+    sys_signal_mask(SIG_SETMASK, mask & ~signal_bit(STOP_SIGNAL));
+    /* The kernel passes all three, with or without SA_SIGINFO. */
+    action.sa_sigaction(signal, info, context);
+}

@@ -1,0 +1,179 @@
+#include "finding/event.h"
+
+#include "os/bits.h"
+#include "os/journal.h"
+#include "trace/module.h"
+
+#include <string.h>
+
+enum {
+    /* The count is padded to this width, so that it can be rewritten in place. */
+    COUNT_WIDTH = 20
+};
+
+static const char *const KIND_NAMES[] = {"use-after-free", "double-free", "invalid-free",
+                                         "heap-overflow", "leak"};
+static const char *const ACCESS_NAMES[] = {NULL, "read", "write", "execute", "free", "syscall"};
+static const char *const HOLDER_NAMES[] = {"global", "global", "global",
+                                           "heap",   "stack",  "register"};
+
+static uint64_t used_modules[(MAX_MODULES + 1) / WORD_BITS];
+
+const char *event_kind_name(enum finding_kind kind) {
+    return KIND_NAMES[kind];
+}
+
+static void add_frame(struct text *text, uint16_t module, uintptr_t address) {
+    bits_set(used_modules, module);
+    if (module == NO_MODULE)
+        text_add(text, "[null,%u]", address);
+    else
+        text_add(text, "[%u,%u]", (uint64_t)module, address - module_get(module)->bias);
+}
+
+static void add_thread(struct text *text, uint32_t thread) {
+    text_add(text, thread ? ",\"thread\":%u" : ",\"thread\":null", (uint64_t)thread);
+}
+
+static void add_stack(struct text *text, const char *name, struct moment moment,
+                      const char *entry) {
+    if (!moment.stack && !entry)
+        return;
+    const struct stack *stack = stack_get(moment.stack);
+    text_separate(text);
+    text_add(text, "%q:{\"entry\":%q,\"serial\":%u", name,
+             entry ? entry : entry_names[stack->entry], moment.serial);
+    add_thread(text, moment.thread);
+    text_add(text, ",\"frames\":[");
+    for (size_t i = 0; i < stack->depth; i++) {
+        const struct site *site = site_get(stack->frames[i]);
+        text_separate(text);
+        add_frame(text, site->module, site->address & ~SITE_UNLOADED);
+    }
+    text_add(text, "]}");
+}
+
+static void add_modules(struct text *text) {
+    text_add(text, ",\"modules\":{");
+    for (size_t id = NO_MODULE;
+         (id = bits_find(used_modules, id + 1, MAX_MODULES, true)) < MAX_MODULES;) {
+        const struct module *module = module_get(id);
+        text_separate(text);
+        text_add(text, "\"%u\":{\"path\":%q,\"build_id\":%q}", id, module->path,
+                 *module->build_id ? module->build_id : NULL);
+    }
+    text_add(text, "}");
+    memset(used_modules, 0, sizeof used_modules);
+}
+
+/* Opens a JSON object's members with where `address` lies in `object`. */
+static void add_place(struct text *text, const struct object *object, uintptr_t address) {
+    text_separate(text);
+    text_add(text, "\"size\":%u,\"offset\":%d", object->size, (int64_t)(address - object->address));
+}
+
+static void add_holder(struct text *text, const struct holder *holder) {
+    text_separate(text);
+    text_add(text, "{\"kind\":%q,\"points_to\":%u", HOLDER_NAMES[holder->kind], holder->points_to);
+    if (holder->kind == HOLDER_GLOBAL) {
+        text_add(text, ",\"frame\":");
+        add_frame(text, module_of(holder->address), holder->address);
+    } else if (holder->kind == HOLDER_MAPPING) {
+        text_add(text, ",\"address\":%u", holder->address);
+    } else if (holder->kind == HOLDER_HEAP) {
+        add_place(text, &holder->owner, holder->address);
+        add_stack(text, "alloc", holder->owner.allocation, NULL);
+    } else {
+        add_thread(text, holder->thread);
+    }
+    if (holder->register_name)
+        text_add(text, ",\"name\":%q", holder->register_name);
+    text_add(text, "}");
+}
+
+static void add_holders(struct text *text, const struct holders *holders) {
+    text_add(text, ",\"holders_total\":%u,\"holders\":[", holders->total);
+    for (size_t i = 0; i < holders->count; i++)
+        add_holder(text, &holders->list[i]);
+    text_add(text, "]");
+}
+
+static void add_objects(struct text *text, const struct finding *finding) {
+    const struct object *object = &finding->object;
+    /* The plain heap forgets the size of what is freed. */
+    if (object->address && (object->record || !object->freed)) {
+        text_add(text, ",\"object\":{\"address\":%u", object->address);
+        add_place(text, object, finding->address);
+        text_add(text, "}");
+    } else {
+        text_add(text, ",\"object\":null");
+    }
+    if (finding->overrun_of.address) {
+        text_add(text, ",\"overrun_of\":{");
+        add_place(text, &finding->overrun_of, finding->address);
+        add_stack(text, "alloc", finding->overrun_of.allocation, NULL);
+        text_add(text, "}");
+    }
+}
+
+static void add_if_known(struct text *text, const char *name, const char *value) {
+    if (value)
+        text_add(text, ",%q:%q", name, value);
+}
+
+static void format_count(char field[COUNT_WIDTH + 1], uint64_t count) {
+    struct text text = {field, 0, COUNT_WIDTH};
+    text_add(&text, "%u", count);
+    while (text.length < COUNT_WIDTH)
+        text_add(&text, " ");
+}
+
+size_t event_write_finding(const struct finding *finding, const struct holders *holders,
+                           const char *core) {
+    struct text *text = journal_begin("finding");
+    char count[COUNT_WIDTH + 1];
+    format_count(count, greater(finding->count, 1));
+    text_add(text, ",\"count\":%s", count);
+    size_t count_offset = text->length - COUNT_WIDTH;
+
+    text_add(text, ",\"kind\":%q,\"access\":%q,\"address\":%u", KIND_NAMES[finding->kind],
+             ACCESS_NAMES[finding->access], finding->address);
+    add_objects(text, finding);
+    add_if_known(text, "region", finding->region);
+    add_if_known(text, "noticed", finding->noticed);
+    add_if_known(text, "core", core);
+    if (finding->absorbed)
+        text_add(text, ",\"absorbed\":true");
+    if (finding->kind == FINDING_LEAK)
+        text_add(text, ",\"bytes\":%u,\"indirect_bytes\":%u", finding->bytes,
+                 finding->indirect_bytes);
+    text_add(text, ",\"stacks\":{");
+    add_stack(text, "access", finding->moment, finding->call_name);
+    add_stack(text, "free", finding->object.release, NULL);
+    add_stack(text, "alloc", finding->object.allocation, NULL);
+    text_add(text, "}");
+    if (holders)
+        add_holders(text, holders);
+    add_modules(text);
+    size_t position = journal_commit();
+    return position ? position + count_offset : 0;
+}
+
+void event_update_count(size_t position, uint64_t count) {
+    char field[COUNT_WIDTH + 1];
+    format_count(field, count);
+    if (position)
+        journal_patch(position, field, COUNT_WIDTH);
+}
+
+void event_write_crash(const struct finding *crash) {
+    struct moment moment = finding_moment(stack_of_fault(crash->context));
+    const siginfo_t *info = crash->signal;
+    struct text *text = journal_begin("crash");
+    text_add(text, ",\"signal\":%d,\"address\":%u,\"stacks\":{", (int64_t)info->si_signo,
+             info->si_code > 0 ? (uintptr_t)info->si_addr : 0);
+    add_stack(text, "access", moment, NULL);
+    text_add(text, "}");
+    add_modules(text);
+    journal_commit();
+}

@@ -1,0 +1,97 @@
+#include "finding/finding.h"
+
+#include "finding/core.h"
+#include "finding/debug.h"
+#include "finding/event.h"
+#include "finding/seen.h"
+#include "os/journal.h"
+#include "os/lock.h"
+#include "os/options.h"
+#include "os/sys.h"
+#include "os/thread.h"
+#include "os/world.h"
+#include "scan/holders.h"
+
+/* A process with many findings and a big heap stops looking for holders after this long. */
+#define HOLDERS_BUDGET_NS ((uint64_t)5 * 1000 * 1000 * 1000)
+
+struct moment finding_moment(stack_id stack) {
+    return (struct moment){stack, thread_number(), thread_serial()};
+}
+
+/* The thread may be on a small stack of the program's. With signals blocked and the lock held, it
+ * can borrow ours. */
+static void run_with_room(void (*function)(void *), const void *argument) {
+    static _Alignas(16) char stack[128 * KIB];
+    static bool in_use;
+    runtime_lock();
+    signal_set mask = sys_signal_mask(SIG_BLOCK, ALL_SIGNALS);
+    if (in_use) {
+        function((void *)argument);
+    } else {
+        in_use = true;
+        sys_call_on_stack(function, (void *)argument, stack + sizeof stack);
+        in_use = false;
+    }
+    sys_signal_mask(SIG_SETMASK, mask);
+    runtime_unlock();
+}
+
+static const struct holders *find_holders(const struct finding *finding) {
+    static struct holders holders;
+    static uint64_t spent_ns;
+    bool dangles = finding->kind == FINDING_USE_AFTER_FREE || finding->kind == FINDING_DOUBLE_FREE;
+    if (!dangles || !finding->object.record || spent_ns > HOLDERS_BUDGET_NS || !world_stop())
+        return NULL;
+    uint64_t start = sys_monotonic_ns();
+    uintptr_t sp = finding->call_frame ? (uintptr_t)(finding->call_frame + 2) : 0;
+    bool found = holders_find(&finding->object, finding->context, sp, &holders);
+    world_resume();
+    spent_ns += sys_monotonic_ns() - start;
+    return found ? &holders : NULL;
+}
+
+static bool ends_process(const struct finding *finding) {
+    return !options.keep_going && !finding->absorbed && finding->kind != FINDING_LEAK;
+}
+
+static void tell_if_unwatched(const struct finding *finding) {
+    char line[512];
+    struct text text = TEXT_IN(line);
+    text_add(&text, "%s in process %d; see `dangzero report text`", event_kind_name(finding->kind),
+             sys(SYS_getpid));
+    if (!journal_is_watched() && *options.journal)
+        journal_print(line);
+}
+
+static void record(void *argument) {
+    const struct finding *finding = argument;
+    journal_add(JOURNAL_WORD_FINDINGS, 1);
+    thread_flush_counts();
+    const char *core = options.core && finding->kind != FINDING_LEAK ? core_write(finding) : NULL;
+    seen_add(finding, event_write_finding(finding, find_holders(finding), core));
+    tell_if_unwatched(finding);
+}
+
+void finding_report(const struct finding *finding) {
+    runtime_lock();
+    if (finding->kind == FINDING_LEAK || !seen_again(finding))
+        run_with_room(record, finding);
+    bool left_to_debugger = debug_on_finding(finding);
+    if (ends_process(finding) && !left_to_debugger)
+        finding_end_process();
+    runtime_unlock();
+}
+
+void finding_end_process(void) {
+    sys_exit((int)options.error_exitcode);
+}
+
+static void record_crash(void *argument) {
+    thread_flush_counts();
+    event_write_crash(argument);
+}
+
+void finding_note_crash(const siginfo_t *info, const ucontext_t *context) {
+    run_with_room(record_crash, &(struct finding){.signal = info, .context = context});
+}

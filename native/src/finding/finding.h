@@ -1,0 +1,66 @@
+/* A detected bug, and what becomes of the process then. Safe in a signal handler; takes the
+ * runtime lock. */
+#pragma once
+
+#include "scan/census.h"
+#include "trace/depot.h"
+
+#include <signal.h>
+
+enum finding_kind {
+    FINDING_USE_AFTER_FREE,
+    FINDING_DOUBLE_FREE,
+    FINDING_INVALID_FREE,
+    FINDING_HEAP_OVERFLOW,
+    FINDING_LEAK,
+};
+
+enum access {
+    ACCESS_NONE,
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_EXECUTE,
+    ACCESS_FREE,
+    ACCESS_SYSCALL,
+};
+
+struct finding {
+    enum finding_kind kind;
+    enum access access;
+    uintptr_t address;
+    /* Their `address` is 0 if there is none. */
+    struct object object, overrun_of;
+    struct moment moment;
+
+    /* The program's registers at a fault; or its call into the runtime, with the name of the libc
+     * function if that was a system call. */
+    const ucontext_t *context;
+    const siginfo_t *signal;
+    const uintptr_t *call_frame;
+    const char *call_name;
+
+    /* As in docs/journal.md; NULL or 0 where they do not apply. */
+    const char *region, *noticed;
+    size_t count, bytes, indirect_bytes;
+    bool absorbed;
+};
+
+/* This thread, now. */
+struct moment finding_moment(stack_id stack);
+
+/* Records the finding and ends the process. It returns with --keep-going, and for a leak or a bug
+ * that was absorbed. */
+void finding_report(const struct finding *finding);
+
+/* Ends the process as a finding does. */
+_Noreturn void finding_end_process(void);
+
+/* Reports a free of what is no live object, as a double or an invalid one. */
+void finding_bad_free(uintptr_t address, struct call call);
+
+/* Reports a use after free if libc's `name` gave the kernel `address`, and it is in a freed
+ * object. */
+bool finding_check_argument(uintptr_t address, const char *name, struct call call);
+
+/* Notes where the program crashed by itself. */
+void finding_note_crash(const siginfo_t *info, const ucontext_t *context);

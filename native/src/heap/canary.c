@@ -1,0 +1,25 @@
+#include "heap/canary.h"
+
+#include "os/sys.h"
+
+#include <string.h>
+
+__m128i canary_pattern;
+
+void canary_init(void) {
+    /* Text, a terminating NUL, small numbers and -1 are the usual overruns; none may match. */
+    enum {
+        LOWEST = 0x80,
+        CHOICES = 0xff - LOWEST
+    };
+    uint64_t random[2] = {sys_random(), sys_random()};
+    uint8_t *bytes = (uint8_t *)random;
+    for (size_t i = 0; i < GRANULE; i++)
+        bytes[i] = LOWEST + bytes[i] % CHOICES;
+    memcpy(&canary_pattern, bytes, GRANULE);
+}
+
+void canary_repair(uintptr_t object, size_t size) {
+    size_t skipped = size % GRANULE;
+    memcpy((char *)object + size, (const char *)&canary_pattern + skipped, GRANULE - skipped);
+}

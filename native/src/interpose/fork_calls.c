@@ -1,0 +1,129 @@
+/* Every way to fork through libc. vfork and posix_spawn share the parent's memory, and need
+ * nothing. */
+#include "interpose/fork_calls.h"
+
+#include "fork/fork.h"
+#include "object/object.h"
+#include "object/start.h"
+#include "os/symbols.h"
+#include "os/sys.h"
+
+#include <linux/sched.h>
+#include <pty.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+typedef void fork_handler(void);
+int __register_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child, void *dso);
+
+void fork_calls_register(void) {
+    static bool registered;
+    object_enter_thread();
+    if (registered || !runtime_is_checking)
+        return;
+    registered = true;
+    fork_init();
+    NEXT(__register_atfork)(fork_prepare_libc, fork_in_parent_libc, fork_in_child_libc, NULL);
+}
+
+EXPORT int __register_atfork(fork_handler *prepare, fork_handler *parent, fork_handler *child,
+                             void *dso) {
+    fork_calls_register();
+    return NEXT(__register_atfork)(prepare, parent, child, dso);
+}
+
+enum {
+    MAX_ARGUMENTS = 7
+};
+
+struct forking_call {
+    long (*function)(long, ...);
+    long arguments[MAX_ARGUMENTS];
+    /* libc runs no fork handlers for it. */
+    bool is_bare;
+    long result;
+};
+
+static void perform(void *argument) {
+    struct forking_call call = *(struct forking_call *)argument;
+    const long *a = call.arguments;
+    if (call.is_bare)
+        fork_prepare();
+    long result = call.function(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+    if (call.is_bare)
+        ((int)result == 0 ? fork_in_child : fork_in_parent)();
+    ((struct forking_call *)argument)->result = result;
+}
+
+static long fork_by(void *function, bool is_bare, const long arguments[MAX_ARGUMENTS]) {
+    fork_calls_register();
+    struct forking_call call = {.function = function, .is_bare = is_bare && runtime_is_checking};
+    __builtin_memcpy(call.arguments, arguments, sizeof call.arguments);
+    fork_run_off_heap(perform, &call);
+    return call.result;
+}
+
+#define ARGUMENTS(...) ((const long[MAX_ARGUMENTS]){__VA_ARGS__})
+
+EXPORT pid_t fork(void) {
+    return (pid_t)fork_by(NEXT(fork), false, ARGUMENTS(0));
+}
+
+EXPORT pid_t _Fork(void) {
+    return (pid_t)fork_by(NEXT(_Fork), true, ARGUMENTS(0));
+}
+
+EXPORT int daemon(int keep_directory, int keep_files) {
+    return (int)fork_by(NEXT(daemon), false, ARGUMENTS(keep_directory, keep_files));
+}
+
+EXPORT int forkpty(int *master, char *name, const struct termios *modes,
+                   const struct winsize *size) {
+    return (int)fork_by(NEXT(forkpty), false,
+                        ARGUMENTS((long)master, (long)name, (long)modes, (long)size));
+}
+
+/* Not on the caller's stack, which the child may not have yet. */
+static __thread struct {
+    int (*function)(void *);
+    void *argument;
+} cloned;
+
+static int start_clone(void *unused) {
+    (void)unused;
+    fork_in_child();
+    return cloned.function(cloned.argument);
+}
+
+EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...) {
+    va_list rest;
+    va_start(rest, argument);
+    long parent_tid = va_arg(rest, long), tls = va_arg(rest, long), child_tid = va_arg(rest, long);
+    va_end(rest);
+    fork_calls_register();
+    if (flags & (CLONE_VM | CLONE_SETTLS) || !function || !runtime_is_checking)
+        return NEXT(clone)(function, stack, flags, argument, parent_tid, tls, child_tid);
+    cloned.function = function;
+    cloned.argument = argument;
+    return (int)fork_by(
+        NEXT(clone), true,
+        ARGUMENTS((long)start_clone, (long)stack, flags, 0, parent_tid, tls, child_tid));
+}
+
+static bool is_fork(long number, long first) {
+    uint64_t flags = first;
+    if (number == SYS_clone3 && !sys_try_copy(&flags, first, sizeof flags))
+        return false;
+    return number == SYS_fork ||
+           ((number == SYS_clone || number == SYS_clone3) && !(flags & CLONE_VM));
+}
+
+EXPORT long raw_syscall(long number, long a, long b, long c, long d, long e,
+                        long f) __asm__("syscall");
+
+long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    if (unlikely(is_fork(number, a)))
+        return fork_by(NEXT(syscall), true, ARGUMENTS(number, a, b, c, d, e, f));
+    return NEXT(syscall)(number, a, b, c, d, e, f);
+}

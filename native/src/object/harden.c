@@ -1,0 +1,67 @@
+/* --mode harden: no aliases and no stacks. Slots are random and guarded, and a freed one waits
+ * until a scan finds no pointer to it. */
+#include "object/large_object.h"
+#include "object/policy.h"
+#include "object/protected.h"
+#include "object/unprotected.h"
+#include "os/lock.h"
+#include "os/options.h"
+#include "scan/release_slots.h"
+
+/* A thread reports what it has freed in steps of this much. */
+#define REPORT_BYTES (64 * KIB)
+
+static __thread size_t unreported_bytes;
+
+static bool start(void) {
+    plain_randomise(options.guard_percent);
+    return true;
+}
+
+static void *allocate(size_t size, size_t alignment, struct call call) {
+    if (unlikely(is_large(size, alignment)))
+        return large_object_allocate(size, alignment, 0, release_slots_if_due);
+    /* Slots are zeroed when they are freed, but a dangling pointer may have written since. */
+    return unprotected_allocate(size, alignment, call);
+}
+
+static SLOW_PATH void report_quarantined(void) {
+    runtime_lock();
+    quarantined_bytes += unreported_bytes;
+    unreported_bytes = 0;
+    release_slots_if_due();
+    runtime_unlock();
+}
+
+static void release(uintptr_t address, struct call call) {
+    if (unlikely(!region_holds(REGION_PLAIN, address))) {
+        if (!large_object_release(address, call, 0))
+            finding_bad_free(address, call);
+        return;
+    }
+    struct slot slot = plain_slot_at(address);
+    size_t size = slot.span->slot_size;
+    if (unlikely(!unprotected_close(address, slot, SLOT_QUARANTINED, call)))
+        return;
+    /* The scan skips freed objects, so a dangling pointer must find no pointers in one. */
+    plain_zero(slot);
+    unreported_bytes += size;
+    if (unlikely(unreported_bytes >= REPORT_BYTES || options.reclaim_after))
+        report_quarantined();
+}
+
+static void *resize(uintptr_t address, size_t size, struct call call) {
+    if (region_holds(REGION_PLAIN, address) && unprotected_resize_in_place(address, size))
+        return (void *)address;
+    if (large_object_can_resize(address, size))
+        return large_object_resize(address, size, call, 0, release_slots_if_due);
+    return policy_resize_by_copy(address, size, call);
+}
+
+const struct policy harden_policy = {
+    .start = start,
+    .allocate = allocate,
+    .release = release,
+    .resize = resize,
+    .size_of = policy_size_of,
+};

@@ -1,0 +1,34 @@
+/* The way into the allocator, safe at any time: before start-up, on a thread that is new or
+ * ending, and from a signal handler that interrupted it. The arguments are as in struct policy. */
+#pragma once
+
+#include "object/policy.h"
+#include "os/thread.h"
+
+void *object_allocate_slowly(size_t size, size_t alignment, struct call call);
+void object_release_slowly(uintptr_t address, struct call call);
+
+INLINE void *object_allocate(size_t size, size_t alignment, struct call call) {
+    if (unlikely(self.phase != THREAD_READY))
+        return object_allocate_slowly(size, alignment, call);
+    self.phase = THREAD_BUSY;
+    void *object = policy.allocate(size, alignment, call);
+    self.phase = THREAD_READY;
+    return object;
+}
+
+INLINE void object_release(uintptr_t address, struct call call) {
+    if (unlikely(self.phase != THREAD_READY || region_holds(REGION_SPARE, address))) {
+        object_release_slowly(address, call);
+        return;
+    }
+    self.phase = THREAD_BUSY;
+    policy.release(address, call);
+    self.phase = THREAD_READY;
+}
+
+void *object_resize(uintptr_t address, size_t size, struct call call);
+size_t object_size(uintptr_t address);
+
+/* Starts the runtime, and its part in this thread, if that has not happened yet. */
+void object_enter_thread(void);

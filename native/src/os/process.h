@@ -1,0 +1,21 @@
+/* Who this process is, noted at start-up: programs overwrite their arguments, and lose /proc. */
+#pragma once
+
+#include "os/base.h"
+
+#include <limits.h>
+
+struct process {
+    long pid;
+    char program[PATH_MAX];
+    /* The arguments as members of a JSON array; a very long command line is cut. */
+    char command[8 * KIB];
+};
+
+extern struct process process;
+
+/* Returns the environment. Works before libc has set itself up. */
+char **process_init(void);
+
+/* False in the child of a vfork, which borrows its parent's memory. */
+bool process_owns_memory(void);

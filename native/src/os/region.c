@@ -1,0 +1,64 @@
+#include "os/region.h"
+
+#include "os/sys.h"
+
+#define GROWTH_STEP (64 * KIB)
+
+struct region regions[REGION_COUNT];
+bool region_unlock_new;
+
+static size_t random_offset(void) {
+    return round_down(sys_random() % (HEAP_LIMIT / 4), 2 * MIB);
+}
+
+void regions_init(bool random_bases) {
+    regions[REGION_ALIASES].base = ALIASES_BASE;
+    for (enum region_id id = REGION_SPANS; id < REGION_SIGNAL_STACKS; id++)
+        regions[id].base = SPANS_BASE + (id - REGION_SPANS) * HEAP_LIMIT;
+    for (enum region_id id = REGION_SIGNAL_STACKS; id < REGION_COUNT; id++)
+        regions[id].base = (uintptr_t)region_table(id);
+    regions[REGION_GHOSTS].base = SPANS_BASE + HEAP_LIMIT - GIB;
+    if (random_bases) {
+        regions[REGION_PLAIN].base += random_offset();
+        regions[REGION_LARGE].base += random_offset();
+    }
+}
+
+enum region_id region_of(uintptr_t address) {
+    enum region_id id = 0;
+    while (id < REGION_COUNT && !region_holds(id, address))
+        id++;
+    return id;
+}
+
+long region_map(uintptr_t address, size_t size, int protection, int flags) {
+    /* An inaccessible mapping is not filled when it is locked. */
+    int first_protection = region_unlock_new ? PROT_NONE : protection;
+    long result = sys(SYS_mmap, address, size, first_protection,
+                      flags | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    if (result < 0)
+        return result;
+    if ((uintptr_t)result != address) { /* before Linux 4.17 the address is only a hint */
+        sys(SYS_munmap, result, size);
+        return -EEXIST;
+    }
+    if (first_protection == protection)
+        return 0;
+    sys(SYS_munlock, address, size);
+    result = sys(SYS_mprotect, address, size, protection);
+    if (result < 0)
+        sys(SYS_munmap, address, size);
+    return result;
+}
+
+bool region_grow(enum region_id id, size_t bytes) {
+    struct region *region = &regions[id];
+    if (bytes <= region->used)
+        return true;
+    size_t wanted = round_up(bytes + lesser(bytes / 8, MIB), GROWTH_STEP);
+    if (wanted > TABLE_LIMIT || region_map(region->base + region->used, wanted - region->used,
+                                           PROT_READ_WRITE, MAP_PRIVATE | MAP_NORESERVE) < 0)
+        return false;
+    region->used = wanted;
+    return true;
+}

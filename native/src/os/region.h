@@ -1,0 +1,82 @@
+/* The address map. Each heap and each table has a range of its own, far from where the kernel
+ * puts anything, and grows into it. Nothing is reserved ahead, so `ulimit -v`, mlockall and core
+ * files see only what is used, and a page that we unmap stays unmapped.
+ *
+ * Growing needs the runtime lock. The questions are safe anywhere. */
+#pragma once
+
+#include "os/base.h"
+
+enum region_id {
+    /* Heaps. Their owners map them, and move `used`. */
+    REGION_ALIASES,
+    REGION_SPANS,
+    REGION_PLAIN,
+    REGION_LARGE,
+    REGION_SPARE,
+
+    /* Tables: zeroed private memory, from region_grow. */
+    REGION_SIGNAL_STACKS,
+    REGION_RECORDS,
+    REGION_VIEWS,
+    REGION_SPAN_INFO,
+    REGION_SPAN_BITS,
+    REGION_PLAIN_SPANS,
+    REGION_PLAIN_STATES,
+    REGION_PLAIN_CACHES,
+    REGION_LARGE_UNITS,
+    REGION_LARGE_OBJECTS,
+    REGION_SITES,
+    REGION_STACKS,
+    REGION_MODULES,
+    REGION_INDEXES,
+    REGION_PARKED,
+    REGION_MARKS,
+    REGION_LEAK_WORK,
+    REGION_LEAK_GROUPS,
+    REGION_QUARANTINE,
+    REGION_SEEN,
+    REGION_SAMPLING,
+    REGION_GHOSTS, /* lies among the spans, so that kml can alias it */
+    REGION_COUNT
+};
+
+/* Inside the range that the KML kernel keeps for aliases. */
+#define ALIASES_BASE (64 * TIB)
+#define ALIASES_LIMIT (4 * TIB)
+/* The KML kernel knows this range too: fork must not share its pages. */
+#define SPANS_BASE (80 * TIB)
+#define HEAP_LIMIT TIB         /* for each heap that follows it */
+#define TABLES_BASE (84 * TIB) /* executables start above 85 TiB */
+#define TABLE_LIMIT (32 * GIB)
+
+struct region {
+    uintptr_t base;
+    size_t used;
+};
+
+extern struct region regions[REGION_COUNT];
+
+/* `random_bases` hides where the plain heap and the large objects are. */
+void regions_init(bool random_bases);
+
+INLINE bool region_holds(enum region_id id, uintptr_t address) {
+    return address - regions[id].base < regions[id].used;
+}
+
+INLINE void *region_table(enum region_id id) {
+    return (void *)(TABLES_BASE + TABLE_LIMIT * (id - REGION_SIGNAL_STACKS));
+}
+
+/* The region that holds `address`, or REGION_COUNT. */
+enum region_id region_of(uintptr_t address);
+
+/* Makes at least the first `bytes` of a table usable. */
+bool region_grow(enum region_id id, size_t bytes);
+
+/* Maps anonymous memory at exactly `address`, never over something else. Returns 0 or a negative
+ * errno. `flags` has MAP_PRIVATE or MAP_SHARED. */
+long region_map(uintptr_t address, size_t size, int protection, int flags);
+
+/* Set while the program wants new mappings locked. Ours must not use up its allowance. */
+extern bool region_unlock_new;

@@ -1,0 +1,81 @@
+/* System calls, made directly: they leave errno alone, are no cancellation points and pass by
+ * every wrapper, ours included. A failure is a negative errno. All safe in a signal handler. */
+#pragma once
+
+#include "os/base.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#define MADV_GUARD_REMOVE 103
+#endif
+
+#define PROT_READ_WRITE (PROT_READ | PROT_WRITE)
+
+INLINE long sys6(long number, long a, long b, long c, long d, long e, long f) {
+    register long r10 __asm__("r10") = d;
+    register long r8 __asm__("r8") = e;
+    register long r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+#define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
+    sys6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+/* The kernel's signal set is one word. */
+typedef uint64_t signal_set;
+#define ALL_SIGNALS (~(signal_set)0)
+#define FAULT_SIGNALS (signal_bit(SIGSEGV) | signal_bit(SIGBUS))
+
+INLINE signal_set signal_bit(int signal) {
+    return (signal_set)1 << (signal - 1);
+}
+
+/* The kernel's struct sigaction, which is not libc's. */
+struct kernel_action {
+    void (*handler)(int, siginfo_t *, void *);
+    unsigned long flags;
+    void (*restorer)(void);
+    signal_set mask;
+};
+
+/* Changes the thread's signal mask and returns the old one. */
+signal_set sys_signal_mask(int how, signal_set set);
+
+/* Installs a handler, with SA_SIGINFO added to `flags`. */
+void sys_handle(int signal, void (*handler)(int, siginfo_t *, void *), unsigned long flags,
+                signal_set mask);
+
+/* What the kernel does with `signal` now. */
+struct kernel_action sys_action(int signal);
+
+/* Whether a read of `address` would succeed. One system call. */
+bool sys_readable(uintptr_t address);
+
+/* Copies from memory that may not be there. */
+bool sys_try_copy(void *to, uintptr_t from, size_t size);
+
+/* Reads the start of a file as a string, and returns its length (0 on failure). */
+size_t sys_read_file(const char *path, char *buffer, size_t capacity);
+
+uint64_t sys_monotonic_ns(void);
+
+/* A secret number: different in each program, and at each call. */
+uint64_t sys_random(void);
+
+/* Calls function(argument) on the stack that ends at `top`. */
+void sys_call_on_stack(void (*function)(void *), void *argument, void *top);
+
+_Noreturn void sys_exit(int status);

@@ -1,0 +1,127 @@
+#include "os/thread.h"
+
+#include "os/journal.h"
+#include "os/lock.h"
+#include "os/process.h"
+#include "os/region.h"
+#include "os/sys.h"
+
+/* A handler of the program's that asks for an alternate stack, and has none, runs here too. */
+#define SIGNAL_STACK_BYTES (256 * KIB)
+/* A stack pointer further than this below the thread's stack is on some other stack. */
+#define STACK_REACH (64 * MIB)
+
+extern void *__libc_stack_end;
+
+__thread struct thread self;
+_Atomic uint64_t allocation_serial;
+
+enum {
+    MAIN_THREAD = 1
+};
+static _Atomic uint32_t last_number = MAIN_THREAD;
+
+/* Linked through their lowest word. */
+static void **idle_signal_stacks;
+static size_t signal_stack_count;
+
+uint32_t thread_next_number(void) {
+    return atomic_fetch_add(&last_number, 1) + 1;
+}
+
+uint32_t thread_number(void) {
+    if (unlikely(!self.number))
+        self.number = sys(SYS_gettid) == process.pid ? MAIN_THREAD : thread_next_number();
+    return self.number;
+}
+
+static void *take_signal_stack(void) {
+    void **stack = idle_signal_stacks;
+    if (stack) {
+        idle_signal_stacks = *stack;
+        return stack;
+    }
+    if (!region_grow(REGION_SIGNAL_STACKS, (signal_stack_count + 1) * SIGNAL_STACK_BYTES))
+        return NULL;
+    return (char *)region_table(REGION_SIGNAL_STACKS) + signal_stack_count++ * SIGNAL_STACK_BYTES;
+}
+
+stack_t thread_signal_stack(void) {
+    if (!self.signal_stack)
+        return (stack_t){.ss_flags = SS_DISABLE};
+    return (stack_t){.ss_sp = self.signal_stack, .ss_size = SIGNAL_STACK_BYTES};
+}
+
+void thread_choose_stripe(void) {
+    size_t stripe = (size_t)(process.pid + thread_number()) % JOURNAL_STRIPE_COUNT;
+    self.stripe = journal_words + JOURNAL_WORD_STRIPES + stripe * JOURNAL_STRIPE_WORDS;
+}
+
+void thread_init(void) {
+    thread_choose_stripe();
+    runtime_lock();
+    self.signal_stack = take_signal_stack();
+    runtime_unlock();
+    stack_t current = {0}, ours = thread_signal_stack();
+    sys(SYS_sigaltstack, NULL, &current);
+    if (current.ss_flags & SS_DISABLE)
+        sys(SYS_sigaltstack, &ours, NULL);
+}
+
+void thread_deinit(void) {
+    void **stack = self.signal_stack;
+    stack_t current = {0}, none = {.ss_flags = SS_DISABLE};
+    sys(SYS_sigaltstack, NULL, &current);
+    if (!stack || (current.ss_sp == stack && sys(SYS_sigaltstack, &none, NULL) < 0))
+        return;
+    self.signal_stack = NULL;
+    runtime_lock();
+    *stack = idle_signal_stacks;
+    idle_signal_stacks = stack;
+    runtime_unlock();
+}
+
+/* glibc keeps a thread's own variables at the top of its stack. A stack that came from malloc has
+ * no guard page to show where it ends, so nothing is remembered about it. */
+static void find_stack_top(void) {
+    uintptr_t top = (uintptr_t)(thread_number() == MAIN_THREAD ? __libc_stack_end : (void *)&self);
+    self.stack_low = self.stack_high = top;
+    self.stack_complete = region_of(top) != REGION_COUNT;
+}
+
+uintptr_t thread_learn_stack(uintptr_t sp) {
+    if (!self.stack_high)
+        find_stack_top();
+    while (!self.stack_complete && sp < self.stack_low && self.stack_low - sp < STACK_REACH) {
+        uintptr_t below = round_down(self.stack_low - 1, PAGE);
+        if (sys_readable(below))
+            self.stack_low = below;
+        else
+            self.stack_complete = true;
+    }
+    bool own = sp >= self.stack_low && sp < self.stack_high;
+    return own ? self.stack_high : round_down(sp, PAGE) + PAGE;
+}
+
+static void count(enum journal_layout word, uint64_t amount) {
+    _Atomic uint64_t *stripe = self.stripe ? self.stripe : journal_words + JOURNAL_WORD_STRIPES;
+    atomic_fetch_add_explicit(&stripe[word], amount, memory_order_relaxed);
+}
+
+void thread_flush_counts(void) {
+    count(JOURNAL_STRIPE_UNPROTECTED, self.uncounted);
+    atomic_fetch_add_explicit(&allocation_serial, self.uncounted, memory_order_relaxed);
+    self.uncounted = 0;
+}
+
+uint64_t thread_count_protected(void) {
+    if (unlikely(self.uncounted))
+        thread_flush_counts();
+    count(JOURNAL_STRIPE_PROTECTED, 1);
+    return atomic_fetch_add_explicit(&allocation_serial, 1, memory_order_relaxed) + 1;
+}
+
+void thread_count_lost(void) {
+    count(JOURNAL_STRIPE_PROTECTED, (uint64_t)-1);
+    count(JOURNAL_STRIPE_UNPROTECTED, 1);
+}

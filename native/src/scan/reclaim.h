@@ -1,0 +1,8 @@
+/* The reclaimer: hands an alias out again once no pointer to it is left. The caller holds the
+ * runtime lock. */
+#pragma once
+
+/* Runs if what it would win is worth what the last scan cost. */
+void reclaim_if_due(void);
+
+void reclaim_now(void);

@@ -1,0 +1,78 @@
+#include "scan/release_slots.h"
+
+#include "heap/large.h"
+#include "heap/plain.h"
+#include "os/options.h"
+#include "os/sys.h"
+#include "scan/mark.h"
+
+#include <string.h>
+
+#define MIN_QUARANTINE (2 * MIB)
+
+enum {
+    GRANULE_SHIFT = 4,
+    /* The quarantine may grow to this share of what a scan reads. */
+    QUARANTINE_PERCENT = 60,
+    /* What a unit of large_dead_weight stands for. */
+    DEAD_PAGE_BYTES = 32,
+};
+
+size_t quarantined_bytes;
+static size_t threshold = MIN_QUARANTINE;
+
+/* Slots that no one has wanted for a whole cycle give their pages back. */
+static void return_idle_pages(size_t index) {
+    struct plain_span *span = plain_span_get(index);
+    if (span->pooled_count * span->slot_size < PAGE || span->pooled_count == span->returned_count)
+        return;
+    span->returned_count = span->pooled_count;
+    for (struct run run = {0}; bits_next_run(span->pooled, span->frontier, &run);) {
+        size_t start = round_up(run.start * span->slot_size, PAGE);
+        size_t end = round_down(run.end * span->slot_size, PAGE);
+        if (start < end)
+            sys(SYS_madvise, plain_span_address(index) + start, end - start, MADV_DONTNEED);
+    }
+}
+
+INLINE bool is_marked(const uint8_t *marks, size_t granules) {
+    if (granules > sizeof(uint64_t))
+        return memchr(marks, 1, granules) != NULL;
+    uint64_t word;
+    memcpy(&word, marks, sizeof word);
+    return word << 8 * (sizeof word - granules) != 0;
+}
+
+static void sweep_span(size_t index, const uint8_t *marks) {
+    struct plain_span *span = plain_span_get(index);
+    size_t granules = span->slot_size / GRANULE;
+    for (size_t first = 0; first < span->frontier; first += WORD_BITS) {
+        uint64_t waiting = plain_match(index, first, SLOT_QUARANTINED, SLOT_QUARANTINED);
+        uint64_t released = 0;
+        for (; waiting; waiting &= waiting - 1) {
+            size_t number = first + __builtin_ctzll(waiting);
+            if (is_marked(marks + number * granules, granules))
+                continue;
+            atomic_store_explicit(&plain_states(index)[number], SLOT_FREED, memory_order_relaxed);
+            released |= waiting & -waiting;
+        }
+        if (released)
+            plain_pool(span, first, released);
+    }
+}
+
+static void sweep(const uint8_t *marks) {
+    for (size_t index = plain_span_count; index--;)
+        sweep_span(index, marks + index * PLAIN_MAX_SLOTS);
+}
+
+void release_slots_if_due(void) {
+    size_t due = options.reclaim_after ? options.reclaim_after * GRANULE : threshold;
+    if (quarantined_bytes + large_dead_weight * DEAD_PAGE_BYTES < due)
+        return;
+    for (size_t index = 0; index < plain_span_count; index++)
+        return_idle_pages(index);
+    size_t cost = mark_and_sweep(REGION_PLAIN, GRANULE_SHIFT, sweep);
+    quarantined_bytes = large_dead_weight = 0;
+    threshold = cost ? greater(MIN_QUARANTINE, cost / 100 * QUARANTINE_PERCENT) : 2 * threshold;
+}

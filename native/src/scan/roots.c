@@ -1,0 +1,175 @@
+#include "scan/roots.h"
+
+#include "os/journal.h"
+#include "os/maps.h"
+#include "os/region.h"
+#include "os/sys.h"
+#include "os/thread.h"
+#include "os/world.h"
+#include "trace/module.h"
+
+#include <string.h>
+
+enum {
+    RED_ZONE = 128,
+    /* The kernel's mark, and the size after it, in a signal frame that has more than SSE state. */
+    XSTATE_MAGIC = 0x46505853,
+    XSTATE_INFO_OFFSET = 464,
+    /* glibc's thread control block fits in this, and is aligned to this. */
+    CONTROL_BLOCK_BYTES = 2560,
+    CONTROL_BLOCK_ALIGNMENT = 64,
+};
+
+struct walk {
+    struct roots *roots;
+    /* Where the last inaccessible mapping ended. */
+    uintptr_t guard_end;
+};
+
+struct stack_owner {
+    uint32_t thread;
+    uintptr_t sp, storage;
+};
+
+static uintptr_t control_block_of(uintptr_t storage) {
+    uintptr_t own;
+    __asm__("mov %%fs:0, %0" : "=r"(own));
+    return storage + (own - (uintptr_t)&self);
+}
+
+/* Thread 0 is the caller. False for a thread that has ended. */
+static bool stack_owner(const struct roots *roots, size_t index, struct stack_owner *owner) {
+    size_t count;
+    const struct parked_thread *threads = world_threads(&count);
+    const ucontext_t *context = index ? threads[index - 1].context : roots->context;
+    owner->thread = index ? threads[index - 1].number : thread_number();
+    owner->storage = index ? threads[index - 1].storage : (uintptr_t)&self;
+    owner->sp = context ? (uintptr_t)context->uc_mcontext.gregs[REG_RSP] - RED_ZONE : roots->sp;
+    return !index || context;
+}
+
+static size_t thread_total(void) {
+    size_t count;
+    world_threads(&count);
+    return count + 1;
+}
+
+uint32_t roots_storage_owner(uintptr_t address) {
+    struct stack_owner owner;
+    for (size_t i = 0; i < thread_total(); i++)
+        if (stack_owner(&(struct roots){0}, i, &owner) && address >= owner.storage &&
+            address < control_block_of(owner.storage) + CONTROL_BLOCK_BYTES)
+            return owner.thread;
+    return 0;
+}
+
+static void visit_registers(struct roots *roots, const ucontext_t *context, uint32_t thread) {
+    const uintptr_t *general = (const uintptr_t *)context->uc_mcontext.gregs;
+    roots->thread = thread;
+    roots->kind = ROOT_REGISTERS;
+    roots->visit(general, general + REG_RIP + 1, roots);
+
+    const char *vectors = (const char *)context->uc_mcontext.fpregs;
+    if (!vectors)
+        return;
+    const uint32_t *info = (const uint32_t *)(vectors + XSTATE_INFO_OFFSET);
+    size_t size = info[0] == XSTATE_MAGIC ? round_down(info[1], 8) : XSTATE_INFO_OFFSET;
+    roots->kind = ROOT_VECTORS;
+    roots->visit((const uintptr_t *)vectors, (const uintptr_t *)(vectors + size), roots);
+}
+
+/* Reads [start, end), less the parts that are the runtime's regions. */
+static void visit_range(struct roots *roots, uintptr_t start, uintptr_t end, bool doubtful) {
+    while (start < end) {
+        enum region_id id = start < ALIASES_BASE ? REGION_COUNT : region_of(start);
+        uintptr_t stop =
+            id == REGION_COUNT ? end : lesser(regions[id].base + regions[id].used, end);
+        bool wanted = id == REGION_COUNT || id == REGION_SPARE ||
+                      (id == REGION_SIGNAL_STACKS && !roots->precise);
+        if (wanted)
+            census_read_range(start, stop, doubtful, roots->visit, roots);
+        start = stop;
+    }
+}
+
+/* glibc keeps an ended thread's stack for the next one. The control block at its top points to
+ * itself, and still owns heap objects. */
+static uintptr_t find_control_block(const struct mapping *mapping) {
+    uintptr_t lowest = mapping->end - PAGE;
+    if (mapping->has_file || !mapping->writable || !sys_readable(lowest))
+        return 0;
+    for (uintptr_t at = lowest; at < mapping->end; at += CONTROL_BLOCK_ALIGNMENT)
+        if (((const uintptr_t *)at)[0] == at && ((const uintptr_t *)at)[2] == at)
+            return at;
+    return 0;
+}
+
+/* Returns where the part of the mapping that is in use starts. */
+static uintptr_t classify(struct walk *walk, const struct mapping *mapping) {
+    struct roots *roots = walk->roots;
+    bool is_main = strcmp(mapping->name, "[stack]") == 0;
+    bool is_guarded = mapping->start == walk->guard_end;
+    struct stack_owner owner;
+    for (size_t i = 0; i < thread_total(); i++) {
+        if (!stack_owner(roots, i, &owner))
+            continue;
+        bool has_sp = owner.sp >= mapping->start && owner.sp < mapping->end;
+        bool has_storage = owner.storage >= mapping->start && owner.storage < mapping->end;
+        if (has_sp) {
+            roots->kind = ROOT_STACK;
+            roots->thread = owner.thread;
+            return is_main || (is_guarded && has_storage) ? owner.sp : mapping->start;
+        }
+        if (has_storage)
+            return mapping->start;
+    }
+    if (is_main) { /* its thread is on another stack just now */
+        roots->kind = ROOT_STACK;
+        roots->thread = 1;
+    }
+    uintptr_t control_block = is_guarded ? find_control_block(mapping) : 0;
+    return control_block ? control_block : mapping->start;
+}
+
+static bool is_device(const char *name) {
+    return (strncmp(name, "/dev/", 5) == 0 && strncmp(name, "/dev/zero", 9) != 0 &&
+            strncmp(name, "/dev/shm/", 9) != 0) ||
+           strncmp(name, "/sys/", 5) == 0 || strncmp(name, "anon_inode:", 11) == 0 ||
+           strncmp(name, "[v", 2) == 0;
+}
+
+static bool may_hold_pointers(const struct mapping *mapping) {
+    return mapping->readable && (mapping->writable || !mapping->has_file) &&
+           !is_device(mapping->name) && !journal_is_mapped_at(mapping->start);
+}
+
+static void visit_mapping(const struct mapping *mapping, void *context) {
+    struct walk *walk = context;
+    struct roots *roots = walk->roots;
+    roots->mapping_count++;
+    if (!mapping->readable)
+        walk->guard_end = mapping->end;
+    if (region_holds(REGION_ALIASES, mapping->start) ||
+        region_holds(REGION_SPANS, mapping->start) || region_holds(REGION_LARGE, mapping->start) ||
+        !may_hold_pointers(mapping))
+        return;
+    roots->kind = ROOT_MEMORY;
+    roots->thread = 0;
+    uintptr_t start = roots->precise ? classify(walk, mapping) : mapping->start;
+    /* Our own data may have merged with a neighbour's. */
+    while (roots->precise && start < mapping->end && module_is_runtime(start))
+        start += PAGE;
+    /* A file may have been cut short, and a protection key may shut out a whole mapping. */
+    visit_range(roots, start, mapping->end, mapping->has_file || !sys_readable(start));
+}
+
+bool roots_visit(struct roots *roots) {
+    size_t count;
+    const struct parked_thread *threads = world_threads(&count);
+    if (roots->context)
+        visit_registers(roots, roots->context, thread_number());
+    for (size_t i = 0; i < count; i++)
+        if (threads[i].context)
+            visit_registers(roots, threads[i].context, threads[i].number);
+    return maps_each(visit_mapping, &(struct walk){.roots = roots});
+}

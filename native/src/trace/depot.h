@@ -1,0 +1,58 @@
+/* Keeps each distinct stack once, for ever, under a small id. Safe in a signal handler; a new stack
+ * takes the runtime lock. */
+#pragma once
+
+#include "trace/site.h"
+
+#include <ucontext.h>
+
+/* How the program entered the runtime. */
+#define ENTRIES(X)                                                                                 \
+    X(MALLOC, "malloc")                                                                            \
+    X(CALLOC, "calloc")                                                                            \
+    X(REALLOC, "realloc")                                                                          \
+    X(REALLOCARRAY, "reallocarray")                                                                \
+    X(MEMALIGN, "memalign")                                                                        \
+    X(POSIX_MEMALIGN, "posix_memalign")                                                            \
+    X(ALIGNED_ALLOC, "aligned_alloc")                                                              \
+    X(VALLOC, "valloc")                                                                            \
+    X(PVALLOC, "pvalloc")                                                                          \
+    X(FREE, "free")
+
+enum entry {
+    ENTRY_NONE, /* by a fault */
+#define X(id, name) ENTRY_##id,
+    ENTRIES(X)
+#undef X
+    ENTRY_COUNT
+};
+
+extern const char *const entry_names[ENTRY_COUNT];
+
+/* A call into the runtime. `frame` is the entry point's frame pointer, so that function must not
+ * end in a tail call. */
+struct call {
+    const uintptr_t *frame;
+    enum entry entry;
+};
+
+#define THIS_CALL(entry) ((struct call){__builtin_frame_address(0), (entry)})
+
+/* An id below ENTRY_COUNT is that entry point alone, with no frames. */
+typedef uint32_t stack_id;
+enum {
+    STACK_ID_BITS = 24,
+    STACK_UNIT = 16
+};
+
+struct stack {
+    uint16_t entry, depth;
+    site_id frames[];
+};
+
+const struct stack *stack_get(stack_id id);
+
+stack_id stack_of_call(struct call call);
+
+/* The stack at a fault. It has the faulting frame even with --frames 0. */
+stack_id stack_of_fault(const ucontext_t *context);

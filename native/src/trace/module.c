@@ -1,0 +1,111 @@
+#include "trace/module.h"
+
+#include "os/maps.h"
+#include "os/process.h"
+#include "os/region.h"
+#include "os/text.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#if !__GLIBC_PREREQ(2, 35)
+#error "dangzero needs glibc 2.35 or later, for _dl_find_object"
+#endif
+
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char _end[] __attribute__((visibility("hidden")));
+
+static size_t module_count = 1;
+
+static struct module *modules(void) {
+    return region_table(REGION_MODULES);
+}
+
+const struct module *module_get(uint16_t id) {
+    return &modules()[id];
+}
+
+bool module_is_runtime(uintptr_t address) {
+    return address >= (uintptr_t)__ehdr_start && address < round_up((uintptr_t)_end, PAGE);
+}
+
+const struct link_map *module_link_map(uintptr_t address) {
+    struct dl_find_object found;
+    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+}
+
+static void read_notes(struct module *module, const Elf64_Phdr *segment) {
+    size_t alignment = segment->p_align == 8 ? 8 : 4;
+    uintptr_t at = module->bias + segment->p_vaddr, end = at + segment->p_memsz;
+    while (at + sizeof(Elf64_Nhdr) <= end) {
+        const Elf64_Nhdr *note = (const Elf64_Nhdr *)at;
+        const uint8_t *value =
+            (const uint8_t *)round_up(at + sizeof *note + note->n_namesz, alignment);
+        at = round_up((uintptr_t)value + note->n_descsz, alignment);
+        if (at > end || note->n_type != NT_GNU_BUILD_ID || memcmp(note + 1, "GNU", 4) != 0)
+            continue;
+        struct text hex = TEXT_IN(module->build_id);
+        for (size_t i = 0; i < note->n_descsz; i++)
+            text_add(&hex, "%x%x", (uint64_t)value[i] / 16, (uint64_t)value[i] % 16);
+    }
+}
+
+static void read_build_id(struct module *module, const Elf64_Ehdr *header) {
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
+    size_t count = getauxval(AT_PHNUM);
+    if (*module->link_map->l_name) {
+        if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+            return;
+        segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
+        count = header->e_phnum;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (segments[i].p_type == PT_NOTE)
+            read_notes(module, &segments[i]);
+}
+
+static void take_mapping_name(const struct mapping *mapping, void *context) {
+    struct module *module = context;
+    if (module->inside >= mapping->start && module->inside < mapping->end && mapping->has_file)
+        text_add(&TEXT_IN(module->path), "%s", mapping->name);
+}
+
+static void read_path(struct module *module) {
+    const char *name = module->link_map->l_name;
+    text_add(&TEXT_IN(module->path), "%s", *name ? name : process.program);
+    /* The program may have changed directory since it opened a relative path. */
+    if (module->path[0] != '/' && strchr(module->path, '/'))
+        maps_each(take_mapping_name, module);
+}
+
+uint16_t module_of(uintptr_t address) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return NO_MODULE;
+    for (size_t id = module_count - 1; id != NO_MODULE; id--)
+        if (modules()[id].link_map == found.dlfo_link_map && !modules()[id].unloaded)
+            return id;
+    if (module_count == MAX_MODULES ||
+        !region_grow(REGION_MODULES, (module_count + 1) * sizeof(struct module)))
+        return NO_MODULE;
+    struct module *module = &modules()[module_count];
+    module->link_map = found.dlfo_link_map;
+    module->bias = found.dlfo_link_map->l_addr;
+    module->inside = address;
+    read_path(module);
+    read_build_id(module, found.dlfo_map_start);
+    return module_count++;
+}
+
+bool modules_find_unloaded(void) {
+    bool any = false;
+    for (size_t id = 1; id < module_count; id++) {
+        struct module *module = &modules()[id];
+        if (!module->unloaded && module_link_map(module->inside) != module->link_map) {
+            module->unloaded = any = true;
+            module->link_map = NULL; /* it was a heap object, and is now a dangling pointer */
+        }
+    }
+    return any;
+}

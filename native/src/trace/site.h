@@ -1,0 +1,35 @@
+/* A site is one address in code that a stack has passed through, with its unwinding rule. Stacks
+ * are made of site ids. Safe in a signal handler; a new site takes the runtime lock. */
+#pragma once
+
+#include "os/region.h"
+#include "trace/frame_rule.h"
+
+typedef uint32_t site_id;
+
+/* Set in the address of a site whose module was unloaded, so that nothing matches it. */
+#define SITE_UNLOADED ((uintptr_t)1 << 63)
+
+struct site {
+    /* Inside the calling or faulting instruction. */
+    uintptr_t address;
+    struct frame_rule rule;
+    /* The caller that was seen last: usually the next one too, which saves a search. */
+    _Atomic site_id last_caller;
+    uint16_t module;
+    /* In the runtime itself, and left out of stacks. */
+    bool hidden;
+};
+
+INLINE struct site *site_get(site_id id) {
+    return (struct site *)region_table(REGION_SITES) + id;
+}
+
+/* Makes site 0, which matches no address. */
+bool sites_init(void);
+
+/* 0 if there is no memory for it. */
+site_id site_at(uintptr_t address);
+
+/* After dlclose: other code may come to these addresses. */
+void sites_drop_unloaded(void);
