@@ -1,8 +1,9 @@
-"""What would give lines to the frames that have none."""
+"""Why a frame has no line, or may show the wrong source, and what would cure it."""
 
 import os
 import re
 import subprocess
+from contextlib import suppress
 from functools import cache
 
 from dangzero_cli.symbols.binary import Lack
@@ -38,6 +39,15 @@ def hint(path: str, lack: Lack) -> str | None:
         return f"{name} has no debug information: install its debug package."
     archive = ", from the distribution's debug archive" if package.endswith("-dbgsym") else ""
     return f"{name} has no debug information: install {package}{archive}."
+
+
+def edited_source(source: str, binary: str) -> str | None:
+    """gcc records no checksum of a source file, so its time is all that there is to go by."""
+    with suppress(OSError):
+        if os.path.getmtime(source) > os.path.getmtime(binary):
+            names = f"{os.path.basename(source)} is newer than {os.path.basename(binary)}"
+            return f"{names}, so the source shown may not be what was compiled."
+    return None
 
 
 def _debug_package(path: str) -> str | None:

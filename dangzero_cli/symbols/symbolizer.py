@@ -56,6 +56,12 @@ class Symbolizer:
         lack = self._binary(build).lack if build else Lack.SAME_BUILD
         return hints.hint(module.path, lack) if lack else None
 
+    def source_hint(self, frame: Frame) -> str | None:
+        """A warning if the frame's source file was changed after the build."""
+        if not (frame.source and frame.file and frame.module and frame.is_user):
+            return None
+        return hints.edited_source(frame.file, frame.module)
+
     def _binary(self, build: _Build) -> Binary:
         binary = self._open.pop(build, None)
         if binary and binary.was_overwritten():

@@ -1,5 +1,7 @@
 """A finding has the same frames however the program was built."""
 
+import os
+
 import pytest
 
 from tests.support import marked_lines, site
@@ -112,6 +114,17 @@ def test_moved_sources_are_found_through_the_source_map(dangzero, tmp_path):
     assert "/* USE */" not in lost.stderr
     assert found.finding["stacks"]["access"][0]["file"] == str(tmp_path / "timer.c")
     assert "/* USE */" in found.stderr
+
+
+def test_a_source_edited_since_the_build_comes_with_a_warning(dangzero, tmp_path):
+    app = build(tmp_path, "timer.c", "gcc -g timer.c -o app")
+    warning = "timer.c is newer than app"
+    assert warning not in dangzero.run(app).stderr
+
+    later = app.stat().st_mtime + 60
+    os.utime(tmp_path / "timer.c", (later, later))
+
+    assert warning in dangzero.run(app).stderr
 
 
 def test_a_program_rebuilt_before_its_report_gets_no_wrong_lines(dangzero, tmp_path):

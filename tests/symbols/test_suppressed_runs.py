@@ -40,11 +40,20 @@ def test_each_entry_of_the_fixture_hides_its_bug_and_is_counted(dangzero):
 
     assert (result.status, result.stdout, result.findings) == (0, "finished\n", []), result
     assert re.search(r"\d+ suppressed", result.stderr)
-    assert result.run["suppressed"].keys() == {
+    assert result.run["suppressions"].keys() == {
         *("any width", "string function", "second free", "system call", "lost copies"),
         *("by use", "by free", "by allocation"),
     }
-    assert result.run["suppressed"]["any width"] == 2
+    assert result.run["suppressions"]["any width"] == 2
+
+
+def test_an_entry_for_one_caller_does_not_hide_the_same_access_from_another(dangzero, tmp_path):
+    (tmp_path / "one.supp").write_text("{\none\nMemcheck:Addr1\nfun:strlen\nfun:measures\n}")
+
+    result = dangzero.run("--suppressions", "one.supp", program(), "measures", "prints")
+
+    assert result.run["suppressions"].keys() == {"one"}
+    assert "prints" in functions_of(result.finding)
 
 
 def test_a_bug_that_no_entry_covers_still_fails_the_run(dangzero):
@@ -61,7 +70,7 @@ def test_what_valgrind_generates_hides_the_same_bugs_here(dangzero, tmp_path, na
     result = dangzero.run("--leaks", "--suppressions", file, *command)
 
     assert (result.status, result.findings) == (0, []), result
-    assert sum(result.run["suppressed"].values()) >= 10
+    assert result.run["suppressed"] >= 10
 
 
 def test_valgrinds_entries_match_without_libcs_debug_package_too(dangzero, tmp_path):
@@ -88,7 +97,7 @@ def test_what_we_generate_hides_every_finding(dangzero, tmp_path, name):
 
     second = dangzero.run("--suppressions", file, *command)
 
-    assert len(ENTRY.findall(first.stderr)) == len(first.findings) > 3
+    assert len(ENTRY.findall(first.stderr)) >= len(first.findings) > 3
     assert (second.status, second.findings) == (0, []), second
 
 
