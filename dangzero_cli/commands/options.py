@@ -119,8 +119,12 @@ def backend_option(command: Command) -> Command:
 
 def backend_options(command: Command) -> Command:
     """Add `--backend`, and the options of the guest."""
+    return backend_option(guest_options(command))
+
+
+def guest_options(command: Command) -> Command:
+    """Add `--memory`, `--share` and `--publish`."""
     add: Callable[[Command], Command] = _combined(
-        backend_option,
         option("--memory", "The guest's memory, such as 2G.", metavar="SIZE"),
         option(
             "--share",
