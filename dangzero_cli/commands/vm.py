@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from dangzero_cli import console
-from dangzero_cli.commands.options import backend_options
+from dangzero_cli.commands.options import guest_options
 from dangzero_cli.launch import environment, vm
 from dangzero_cli.launch.vm import cache, images
 from dangzero_cli.model.options import GuestOptions
@@ -47,9 +47,9 @@ def status() -> None:
 
 
 @command.command(context_settings={"allow_interspersed_args": False})
-@backend_options
+@guest_options
 @click.argument("program", metavar="[[--] PROG [ARG]...]", nargs=-1)
-def shell(program: tuple[str, ...], backend: str, **values: Any) -> None:
+def shell(program: tuple[str, ...], **values: Any) -> None:
     """Run your shell, or a program, in the guest without checking it."""
     job = vm.Job(
         command=program or (os.environ.get("SHELL") or "/bin/sh",),

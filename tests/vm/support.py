@@ -58,15 +58,6 @@ def qemu_of(cli):
     return int(qemu)
 
 
-def state_of(pid):
-    """The process's state letter, or None if it has ended."""
-    try:
-        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-    except (FileNotFoundError, ProcessLookupError):
-        return None
-    return None if state == "Z" else state
-
-
 def free_port():
     """A loopback port that nothing listens on just now."""
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -7,8 +7,9 @@ import signal
 import pytest
 
 from dangzero_cli.launch.vm import tools
+from tests.cli.common import state_of
 from tests.support import wait_until
-from tests.vm.support import copy_of_cache, program, qemu_of, state_of
+from tests.vm.support import copy_of_cache, program, qemu_of
 
 
 def with_qemu(tmp_path, script):

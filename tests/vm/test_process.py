@@ -8,8 +8,9 @@ import time
 
 import pytest
 
+from tests.cli.common import state_of
 from tests.support import wait_until
-from tests.vm.support import copy_of_cache, program, state_of
+from tests.vm.support import copy_of_cache, program
 
 ODD = [
     "",

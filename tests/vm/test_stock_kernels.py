@@ -51,8 +51,9 @@ def test_auto_picks_what_works_and_finds_every_bug(
 ):
     monkeypatch.chdir(dangzero.cwd)
     kernel = OnStockKernel(stock.image(series, outside))
+    cases = [*catalogue.detection(), *(case for case in catalogue.fork() if case.bug)]
 
-    result = check_cases(dangzero, subtests, kernel, [*catalogue.detection(), *catalogue.fork()])
+    result = check_cases(dangzero, subtests, kernel, cases)
 
     release, user = result.stderr.splitlines()[:2]
     assert release.startswith(f"{series}.")

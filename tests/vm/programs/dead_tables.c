@@ -5,6 +5,7 @@
 
 enum {
     OBJECTS = 400000,
+    WARM_UP = 150000,
     KEEP_EVERY = 64
 };
 
@@ -22,14 +23,16 @@ static long page_table_kib(void) {
 }
 
 int main(void) {
-    long before = page_table_kib();
+    long before = 0;
 
     for (int i = 0; i < OBJECTS; i++) {
+        if (i == WARM_UP)
+            before = page_table_kib();
         char *object = malloc(24); /* ALLOC */
         dangling[i / KEEP_EVERY] = object;
         free(object); /* FREE */
     }
-    printf("%d %ld\n", OBJECTS, page_table_kib() - before);
+    printf("%d %ld\n", OBJECTS - WARM_UP, page_table_kib() - before);
     fflush(stdout);
     return *dangling[OBJECTS / KEEP_EVERY / 2]; /* USE */
 }

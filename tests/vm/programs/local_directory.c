@@ -38,8 +38,7 @@ static void unlinked_while_open(void) {
     assert(scandir(".", &names, NULL, NULL) == 2);
 }
 
-static void replaced_while_open(void)
-{
+static void replaced_while_open(void) {
     struct stat status;
     int old = open("old", O_RDWR | O_CREAT, 0600);
     int new = open("new", O_RDWR | O_CREAT, 0600);
