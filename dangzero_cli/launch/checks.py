@@ -35,7 +35,13 @@ def check_mechanisms() -> list[Check]:
     checks: list[Check] = []
     for mechanism, cure in _MECHANISM_CURES.items():
         if failure := try_mechanism(mechanism):
-            checks.append(Check(False, f"--revoke {mechanism}: {failure}", cure))
+            checks.append(
+                Check(
+                    False,
+                    f"--revoke {mechanism}: {failure.reason}",
+                    None if failure.supported else cure,
+                )
+            )
             continue
         chosen = "" if any(check.ok for check in checks) else " (auto picks this)"
         checks.append(Check(True, f"--revoke {mechanism}: caught a use-after-free{chosen}"))

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from dangzero_cli.launch import environment
 from dangzero_cli.model.options import Options
@@ -24,8 +25,15 @@ ctypes.c_char.from_address(pointer.value).value
 """
 
 
-def try_mechanism(mechanism: str) -> str | None:
-    """None if the runtime caught the bug with this mechanism; otherwise what went wrong."""
+class Failure(NamedTuple):
+    """What went wrong, and whether the kernel has the mechanism all the same."""
+
+    reason: str
+    supported: bool = True
+
+
+def try_mechanism(mechanism: str) -> Failure | None:
+    """None if the runtime caught the bug with this mechanism."""
     with tempfile.TemporaryDirectory(prefix="dangzero-doctor-") as folder:
         journal = Journal(Path(folder, "journal"))
         create_journal(journal.path, watched=True)
@@ -40,13 +48,13 @@ def try_mechanism(mechanism: str) -> str | None:
                 timeout=_TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
-            return "the test program hung"
+            return Failure("the test program hung")
         return _judge(mechanism, journal, probe)
 
 
 def _judge(
     mechanism: str, journal: Journal, probe: subprocess.CompletedProcess[bytes]
-) -> str | None:
+) -> Failure | None:
     events = journal.new_events().values()
     counters = journal.counters()
     caught = any(
@@ -56,6 +64,6 @@ def _judge(
     if caught and counters.mechanisms == (mechanism,):
         return None
     if not counters.processes and probe.stderr:
-        return probe.stderr.decode(errors="replace").strip()
+        return Failure(probe.stderr.decode(errors="replace").strip())
     messages = (each.message for each in events if isinstance(each, WarningEvent | RefusalEvent))
-    return next(messages, "it does not work on this kernel")
+    return Failure(next(messages, "it missed the bug"), mechanism in counters.mechanisms)

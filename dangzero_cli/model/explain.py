@@ -139,13 +139,16 @@ def parting(finding: Finding) -> str | None:
     if not (finding.parting and access and free):
         return None
     using, freeing = access.frames[finding.parting.access], free.frames[finding.parting.free]
+    if using.function is None:
+        # Without names, one indirect call may have led to two different functions.
+        return f"The stacks part at {freeing.location} (the free) and {using.location} (the use)."
     callee = free.frames[finding.parting.free - 1].function if finding.parting.free else None
     if callee == free.entry:
         freed = f"freed the object at {freeing.location}"
     else:
         freed = f"made a call at {freeing.location} that freed the object"
     again = "freed it again" if finding.kind == "double-free" else "used it"
-    return f"{using.function or 'One function'} {freed}, then {again} at {using.location}."
+    return f"{using.function} {freed}, then {again} at {using.location}."
 
 
 def remarks(finding: Finding) -> list[str]:

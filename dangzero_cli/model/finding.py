@@ -88,5 +88,6 @@ class Finding(Struct, frozen=True, kw_only=True):
     core: str | None = None
     processes: tuple[Process, ...] = ()  # one for each distinct command line, the first first
     symbol_hints: tuple[str, ...] = ()  # sentences on what would name the unnamed frames
+    other_suppressions: tuple[str, ...] = ()  # entries for the hits that had other stacks
     known: bool = False  # in the baseline, so it does not fail the run
     run: int = 0  # the first of the report's runs that has it

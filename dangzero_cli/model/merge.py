@@ -57,6 +57,9 @@ def _combine(hits: Sequence[Finding]) -> Finding:
         absorbed=all(hit.absorbed for hit in hits),
         known=all(hit.known for hit in hits),
         processes=tuple(processes.values()),
+        other_suppressions=tuple(
+            dict.fromkeys(entry for hit in hits for entry in hit.other_suppressions)
+        ),
     )
 
 

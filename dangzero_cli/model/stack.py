@@ -4,6 +4,9 @@ import os
 
 from msgspec import Struct
 
+_LIBC = "libc.so.6"
+_START_UP = "__libc_start_main"
+
 
 class Module(Struct, frozen=True):
     """An executable or a shared library, as it was when the program ran."""
@@ -77,15 +80,13 @@ class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def own_frames(self) -> tuple[Frame, ...]:
         """The frames without libc's start-up code, which lies below `main` or a thread's start."""
-        for index, frame in enumerate(self.frames):
-            if frame.function == "main":
-                return self.frames[: index + 1]
-        end = len(self.frames)
-        while end > 1 and os.path.basename(self.frames[end - 1].module or "") == "libc.so.6":
+        names = [frame.function for frame in self.frames]
+        if "main" in names:
+            return self.frames[: names.index("main") + 1]
+        end = names.index(_START_UP) if _START_UP in names else len(names)
+        while end and os.path.basename(self.frames[end - 1].module or "") == _LIBC:
             end -= 1
-        return (
-            self.frames[:end] if any(frame.module for frame in self.frames[:end]) else self.frames
-        )
+        return self.frames[:end] if end > bool(self.entry) else self.frames
 
     @property
     def site(self) -> Frame | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dangzero_cli import console
-from dangzero_cli.model import Crash, Finding, Report
+from dangzero_cli.model import Crash, Finding, Report, Stacks
 from dangzero_cli.model.text import printable
 from dangzero_cli.reporters import text
 
@@ -15,6 +15,7 @@ class Progress:
         self._quiet = quiet
         self._gen_suppressions = gen_suppressions
         self._warnings: set[str] = set()
+        self._entries: set[tuple[Stacks, str]] = set()
         self._shown: set[Finding] = set()
 
     def show(self, arrivals: Iterable[Finding | Crash | str]) -> None:
@@ -33,6 +34,8 @@ class Progress:
         run = report.runs[0]
         shown = {(finding.kind, finding.stacks) for finding in self._shown}
         self.show(each for each in report.new_findings if (each.kind, each.stacks) not in shown)
+        for finding in report.new_findings:
+            self._show_suppressions(finding)  # its later hits may have had other stacks
         self.show(run.warnings)
         if not self._quiet or not run.checked:
             console.write(text.format_verdict(report))
@@ -42,8 +45,14 @@ class Progress:
     def _show_finding(self, finding: Finding) -> None:
         self._shown.add(finding)
         console.write(text.format_finding(finding) + "\n")
-        if self._gen_suppressions:
-            from dangzero_cli import suppressions
+        self._show_suppressions(finding)
 
-            lines = suppressions.generate(finding).rstrip("\n").split("\n")
-            console.write("\n".join(map(printable, lines)) + "\n")
+    def _show_suppressions(self, finding: Finding) -> None:
+        if not self._gen_suppressions:
+            return
+        from dangzero_cli import suppressions
+
+        for entry in suppressions.entries(finding):
+            if (finding.stacks, entry) not in self._entries:
+                self._entries.add((finding.stacks, entry))
+                console.write("\n".join(map(printable, entry.split("\n"))) + "\n")

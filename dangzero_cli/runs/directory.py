@@ -45,6 +45,7 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
     suppressed: str | None = None
     crash: Crash | None = None
     process: Process | None = None  # of a repeat
+    suppression: str | None = None  # the entry that would hide a repeat
 
 
 class RunDirectory:

@@ -67,7 +67,8 @@ class Records:
             return Record(at=at, suppressed=name)
         first = self._first_of_bug.setdefault(_bug(finding), at)
         if first != at:
-            return Record(at=at, repeats=first, process=event.process)
+            entry = suppressions.generate(finding)
+            return Record(at=at, repeats=first, process=event.process, suppression=entry)
         return Record(at=at, finding=finding)
 
     def crashes(self) -> tuple[Crash, ...]:
@@ -93,6 +94,8 @@ class Records:
             hit = replace(first.finding, fingerprint=fingerprints[_bug(first.finding)])
             if record.process:
                 hit = replace(hit, processes=(record.process,))
+            if record.suppression:
+                hit = replace(hit, other_suppressions=(record.suppression,))
             if isinstance(event := events.get(at), FindingEvent):
                 hit = replace(
                     hit,

@@ -97,9 +97,16 @@ class _AddressSpace:
     def hints(self, stacks: Stacks) -> Iterator[str]:
         by_path: dict[str | None, Module] = {each.path: each for each in self._modules.values()}
         for stack in filter(None, (stacks.access, stacks.free, stacks.alloc)):
+            has_user_code = any(frame.is_user for frame in stack.frames)
             for frame in stack.own_frames:
-                module = by_path.get(frame.module) if frame.line is None else None
+                # Nobody needs the lines of `operator new` to mend their own code.
+                named_enough = frame.line or (
+                    frame.function and has_user_code and not frame.is_user
+                )
+                module = None if named_enough else by_path.get(frame.module)
                 if module and (hint := self._symbols.hint(module, self._time)):
+                    yield hint
+                if hint := self._symbols.source_hint(frame):
                     yield hint
 
     def _calls_at(self, frame: RawFrame) -> Sequence[Frame]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 PROGRAMS = Path(__file__).with_name("programs")
 BUGS = PROGRAMS / "bugs.c"
+FORMAT_1 = Path(__file__).with_name("fixtures") / "format-1"
 LIBRARY_FLAGS = ("-shared", "-fPIC", "-D_GNU_SOURCE")
 
 

@@ -26,9 +26,10 @@ def test_missing_tools_are_named_with_their_cure(dangzero, tmp_path):
     assert "dangzero vm build" in result.stdout
 
 
-def test_a_machine_where_nothing_works_fails(dangzero, tmp_path):
-    # No journal fits under this limit.
-    result = dangzero("doctor", prefix=["prlimit", "--fsize=4096"])
+def test_a_machine_where_nothing_works_fails(dangzero):
+    # Room for Python, but not for the aliases.
+    result = dangzero("doctor", prefix=["prlimit", "--as=150000000"])
 
     assert result.status == 125
     assert "no revocation mechanism works here" in result.stderr
+    assert "ulimit -v unlimited" in result.stdout

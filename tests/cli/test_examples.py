@@ -1,5 +1,8 @@
 """Each example shows the bug that it says it does."""
 
+import re
+import shutil
+
 import pytest
 
 from tests.support import ROOT, compile_program, marked_lines, site
@@ -26,3 +29,13 @@ def test_example(dangzero, name, sentence):
         mark: site(result.finding["stacks"][role], source)["line"] for role, mark in ROLES.items()
     }
     assert lines == marked_lines(source)
+
+
+def test_the_quick_start_shows_what_really_happens(dangzero, tmp_path):
+    shown = re.search(r"```text\n(.*?)```", (ROOT / "docs/quick-start.md").read_text(), re.S)[1]
+    shutil.copy(compile_program(ROOT / "examples/session_timeout.c"), tmp_path / "server")
+
+    def steady(text):
+        return re.sub(r"pid \d+|  (register|stack of) .*\n", "", text)
+
+    assert steady(dangzero("run", "./server").stderr) == steady(shown)

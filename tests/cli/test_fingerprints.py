@@ -1,10 +1,11 @@
 """A fingerprint names a bug, whatever was built where."""
 
+import shutil
 import subprocess
 
 import pytest
 
-from tests.cli.common import BUGS
+from tests.cli.common import BUGS, FORMAT_1
 
 STEPS = ["read", "write", "twice", "twins", "call-out"]
 
@@ -25,6 +26,14 @@ def test_it_survives_a_rebuild_another_path_and_moved_lines(dangzero, tmp_path):
 
     assert len(set(first)) == len(first) == 6
     assert fingerprints(dangzero, tmp_path / "two", moved, "clang", "-g", "-no-pie") == first
+
+
+def test_the_recipe_is_the_one_that_stored_baselines_have(dangzero, bugs, tmp_path):
+    baseline = shutil.copytree(FORMAT_1, tmp_path / "baseline")
+
+    result = dangzero.run("--baseline", baseline, bugs, "read", "write", "twice")
+
+    assert [finding["known"] for finding in result.findings] == [True, True, True]
 
 
 @pytest.mark.parametrize("flag", ["-g0", "-s"])

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from tests.cli.common import BUGS, kinds
-from tests.support import marked_lines, site
+from tests.support import compile_program, marked_lines, site
 
 LINES = marked_lines(BUGS)
 
@@ -66,6 +66,15 @@ def test_the_frame_where_the_stacks_part_is_marked(dangzero, bugs):
         f"call_out made a call at bugs.c:{LINES['CALL']} that freed the object, "
         f"then used it at bugs.c:{LINES['CARRY-ON']}."
     ) in result.stderr
+
+
+def test_a_stripped_program_gives_modules_and_offsets(dangzero):
+    stderr = dangzero.run(compile_program(BUGS, "-s"), "call-out").stderr
+
+    assert re.search(r"#0 \?\? +bugs\+0x[0-9a-f]+ ", stderr)
+    assert re.search(r"The stacks part at bugs\+0x\w+ \(the free\) and bugs\+0x", stderr)
+    assert "build it with -g" in stderr
+    assert "libc" not in stderr
 
 
 def test_runs_merge_by_fingerprint(dangzero, bugs):

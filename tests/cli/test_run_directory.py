@@ -8,10 +8,8 @@ from pathlib import Path
 import pytest
 
 from dangzero_cli.runs.store import KEPT_RUNS
-from tests.cli.common import BUGS, kinds, started
+from tests.cli.common import BUGS, FORMAT_1, kinds, started
 from tests.support import DANGZERO, marked_line, site, wait_until
-
-FORMAT_1 = Path(__file__).with_name("fixtures") / "format-1"
 
 
 def test_report_takes_the_latest_run_wherever_it_is(dangzero, bugs):
