@@ -1,0 +1,5 @@
+import greeting
+
+
+def test_initial():
+    assert greeting.initial("world") == "w"

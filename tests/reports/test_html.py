@@ -1,0 +1,187 @@
+"""What the HTML report says about each bug."""
+
+import os
+import subprocess
+
+from tests.reports.formats import MANY_BUGS, PROGRAMS, written
+from tests.reports.pages import choose, command, listed, shown_bug, words
+from tests.support import DANGZERO, compile_program, marked_lines
+
+LINES = marked_lines(MANY_BUGS)
+
+
+def at(mark):
+    return f"many_bugs.c:{LINES[mark]}"
+
+
+def test_it_is_one_file_whose_path_is_printed(dangzero, many_bugs, tmp_path):
+    result = dangzero("report", "html", many_bugs.directory)
+    assert result.stdout == f"{tmp_path}/dangzero-report.html\n"
+    assert os.listdir(tmp_path) == ["dangzero-report.html"]
+
+
+def test_it_opens_on_the_verdict_the_coverage_and_the_gravest_bug(page, many_bugs):
+    objects = many_bugs.run["coverage"]["objects"]
+    assert page.inner_text("h1") == "6 distinct bugs"
+    assert words(page.locator(".verdict .tag"))[0] == "2 use-after-free"
+    assert f"{objects:,} of {objects:,} objects protected (100%)" in page.inner_text(".coverage")
+    assert words(shown_bug(page).locator("h2")) == ["Write at offset 16 of a 24-byte object"]
+    assert page.locator(".row").last.bounding_box()["y"] < page.viewport_size["height"]
+
+
+def test_bugs_that_share_a_free_site_stand_together(page):
+    group = page.locator(".group.shared")
+    assert words(group.locator("h3")) == [f"3 bugs freed in close_session ({at('FREE')})"]
+    assert words(group.locator(".row .rank")) == ["1", "2", "4"]
+    assert listed(page) == [
+        *("on_timeout", "shut_down", "log_user"),
+        *("copy_name", "release_scratch", "lose_banners"),
+    ]
+    assert words(shown_bug(page).locator(".siblings a")) == ["#2", "#4"]
+
+
+def test_the_three_stacks_show_their_source_highlighted(page):
+    bug = choose(page, "log_user")
+    assert "3 hits" in bug.locator("header").inner_text()
+    assert words(bug.locator(".stack h3")) == [
+        "Used in thread 1",
+        "Freed in thread 1",
+        "Allocated in thread 1",
+    ]
+    source = MANY_BUGS.read_text().split("\n")
+    assert words(bug.locator(".line.here")) == [
+        " ".join(f"{LINES[mark]} {source[LINES[mark] - 1]}".split())
+        for mark in ("USE", "FREE", "ALLOC")
+    ]
+    line = bug.locator(".stack.alloc .line.here")
+    colours = {
+        line.get_by_text(token, exact=True).evaluate("token => getComputedStyle(token).color")
+        for token in ("sizeof", "malloc", "/* ALLOC */")
+    }
+    assert len(colours) == 3
+
+
+def test_it_points_at_the_frame_where_the_stacks_part(page):
+    bug = choose(page, "log_user")
+    used, freed = words(bug.locator(".stack .parting"))
+    assert used.startswith(f"handle_logout {at('CALL THAT USES')} the stacks part here")
+    assert freed.startswith(f"handle_logout {at('CALL THAT FREES')} the stacks part here")
+    assert words(bug.locator(".advice .step code")) == [
+        "close_session(session); /* CALL THAT FREES */",
+        "log_user(session); /* CALL THAT USES */",
+    ]
+
+
+def test_the_timeline_crosses_threads(page):
+    timeline = choose(page, "on_timeout").locator(".timeline")
+    assert timeline.locator(".thread").all_text_contents() == ["thread 1", "thread 2"]
+    assert words(timeline.locator("li")) == [
+        f"Allocated open_session {at('ALLOC')}",
+        f"Freed close_session {at('FREE')}",
+        f"Written on_timeout {at('USE IN OTHER THREAD')}",
+    ]
+    allocated, freed, used = (dot.bounding_box() for dot in timeline.locator("circle").all())
+    assert allocated["x"] < freed["x"] < used["x"]
+    assert allocated["y"] == used["y"] < freed["y"]
+    assert timeline.locator("text.freed").text_content() == "1,200 allocations"
+
+
+def touched_offset(bug, size):
+    body, mark = (bug.locator(f"rect.{name}").bounding_box() for name in ("body", "touched"))
+    return round((mark["x"] - body["x"]) / body["width"] * size)
+
+
+def test_the_picture_marks_the_touched_byte(page):
+    assert touched_offset(choose(page, "log_user"), 24) == 8
+    assert touched_offset(choose(page, "on_timeout"), 24) == 16
+
+
+def test_an_overflow_is_drawn_past_the_end(page):
+    bug = choose(page, "copy_name")
+    assert touched_offset(bug, 9) == 9
+    assert words(bug.locator(".object p")) == ["9 bytes, live; touched the first byte past its end"]
+    assert words(bug.locator(".timeline b")) == ["Allocated", "Damage noticed"]
+
+
+def test_a_free_of_the_stack_gets_no_allocation_and_no_object(page):
+    bug = choose(page, "release_scratch")
+    assert words(bug.locator(".timeline b")) == ["Invalid free"]
+    assert bug.locator(".object svg").count() == 0
+
+
+def test_holders_are_named(page):
+    assert "global pending_timer" in words(choose(page, "on_timeout").locator(".holders li"))
+
+
+def test_a_leak_shows_its_bytes_and_its_allocation(page):
+    bug = choose(page, "lose_banners")
+    assert words(bug.locator("h2")) == ["1,000 bytes in 10 objects that nothing points to"]
+    assert words(bug.locator(".timeline b")) == ["Allocated", "Unreachable at exit"]
+    assert "/* LEAK */" in bug.locator(".line.here").inner_text()
+
+
+def test_the_command_to_reproduce_does(page, dangzero, many_bugs):
+    script = command(choose(page, "log_user"), "Reproduce")
+    environment = dangzero.environment | {"PATH": f"{DANGZERO.parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", script], env=environment, capture_output=True)
+    assert done.returncode == 66
+    assert fingerprints(dangzero.report()) == fingerprints(many_bugs.report)
+
+
+def fingerprints(report):
+    return [finding["fingerprint"] for finding in report["findings"]]
+
+
+def test_the_suppression_hides_that_bug_and_is_counted(page, open_page, dangzero, tmp_path):
+    (tmp_path / "known.supp").write_text(command(choose(page, "log_user"), "Suppress"))
+    again = dangzero.run("--suppressions", "known.supp", "--leaks", compile_program(MANY_BUGS))
+    after = open_page(written(dangzero, "html", again.directory))
+    assert set(listed(page)) - set(listed(after)) == {"log_user"}
+    assert "3 suppressed" in words(after.locator(".verdict .tag"))
+    after.click("#runs summary")
+    assert words(after.locator("#suppressed td")) == ["use-after-free in log_user", "3"]
+
+
+def test_merged_runs_add_up_and_name_every_command(open_page, dangzero):
+    program = compile_program(PROGRAMS / "outcomes.c")
+    runs = [dangzero.run(program, "read", shard).directory for shard in ("one", "two")]
+    page = open_page(written(dangzero, "html", *runs))
+    assert page.inner_text("h1") == "1 distinct bug"
+    assert page.inner_text(".subject") == "2 runs, merged"
+    assert words(page.locator(".hits")) == ["\N{MULTIPLICATION SIGN}2"]
+    assert [each.split()[-1] for each in words(page.locator(".processes li"))] == ["one", "two"]
+
+
+def test_bugs_in_the_baseline_come_last_and_can_be_filtered_out(open_page, dangzero):
+    program = compile_program(PROGRAMS / "outcomes.c")
+    before = dangzero.run(program, "write").directory
+    now = dangzero.run("--baseline", before, program, "write", "read").directory
+    page = open_page(written(dangzero, "html", now))
+    assert page.inner_text("h1") == "2 distinct bugs, 1 new"
+    assert listed(page) == ["read_stale", "write_stale"]
+    page.select_option("[data-filter=baseline]", "new")
+    assert listed(page) == ["read_stale"]
+
+
+def test_a_bug_that_survive_absorbed_says_so(open_page, dangzero):
+    run = dangzero.run("--mode", "survive", compile_program(PROGRAMS / "outcomes.c"), "overrun")
+    page = open_page(written(dangzero, "html", run.directory))
+    assert words(page.locator(".row .tag")) == ["absorbed"]
+    assert "--mode survive absorbed this bug" in shown_bug(page).inner_text()
+    assert "does not detect reads after free" in page.inner_text(".coverage")
+
+
+def test_a_stripped_program_gets_offsets_and_the_cure(open_page, dangzero):
+    run = dangzero.run(compile_program(PROGRAMS / "outcomes.c", "-s"), "read")
+    page = open_page(written(dangzero, "html", run.directory))
+    assert listed(page)[0].startswith("outcomes+0x")
+    assert words(page.locator(".remark")) == run.finding["symbol_hints"] != []
+
+
+def test_a_run_without_stacks_still_tells_the_story(open_page, dangzero):
+    run = dangzero.run("--frames", "0", compile_program(PROGRAMS / "outcomes.c"), "read")
+    page = open_page(written(dangzero, "html", run.directory))
+    assert words(page.locator(".timeline li"))[:2] == [
+        "Allocated stack not recorded",
+        "Freed stack not recorded",
+    ]
