@@ -1,0 +1,53 @@
+"""The part of the kml section that runs in the guest: `python -m tests.bench.in_guest TASK JSON`.
+
+The CLI's work is on the host, so here the runtime is loaded by the variables that the CLI sets.
+"""
+
+import json
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from dangzero_cli.model.options import Options
+from dangzero_cli.resources import runtime_library
+from tests.bench import timing
+from tests.bench.tools import NATIVE, Job, Tool, run, start
+
+# Long enough to read a program's files from the host, which only the first tool would pay for.
+WARM_UP_SECONDS = 1
+
+
+def kml(name, **options):
+    variables = Options(backend="kml", **options).variables()
+    return Tool(name, variables={"LD_PRELOAD": str(runtime_library()), **variables})
+
+
+def workload(tools, argv, inputs, variables, repeats):
+    folder = Path(tempfile.mkdtemp()) / "inputs"
+    shutil.copytree(inputs, folder)
+    job = Job(argv, folder, variables)
+    Path(argv[0]).read_bytes()
+    with start(NATIVE, job):
+        time.sleep(WARM_UP_SECONDS)
+    return timing.compare(timing.under(tools, job), repeats, timing.startups(tools))
+
+
+def operations(tools, costs, steps, pairs):
+    return {
+        "costs": run(NATIVE, Job(costs)).printed,
+        "steps": {tool.name: run(tool, Job(steps)).printed for tool in tools},
+        "pairs": {tool.name: run(tool, Job(pairs)).printed for tool in tools},
+    }
+
+
+def main(task, request):
+    tempfile.tempdir = "/dev/shm"  # the guest's own memory
+    tools = (NATIVE, kml("kml"), kml("no-frames", frames=0))
+    figures = {"workload": workload, "operations": operations}[task](tools, **json.loads(request))
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

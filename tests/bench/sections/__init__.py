@@ -1,0 +1,33 @@
+"""The benchmark's sections, in the order in which they run.
+
+Each has `measure(plan)`, which returns figures that JSON can hold, and `tables(figures)` and
+`targets(figures)`, which read nothing else.
+"""
+
+from tests.bench.sections import (
+    asan,
+    fork,
+    kml,
+    long_runs,
+    memory,
+    nginx,
+    pair,
+    scaling,
+    script,
+    startup,
+    workloads,
+)
+
+SECTIONS = {
+    "workloads": workloads,
+    "memory": memory,
+    "startup": startup,
+    "pair": pair,
+    "script": script,
+    "nginx": nginx,
+    "scaling": scaling,
+    "fork": fork,
+    "asan": asan,
+    "long": long_runs,
+    "kml": kml,
+}

@@ -1,0 +1,71 @@
+"""Two threads against one, ten times the live objects, and the pause at a million."""
+
+from tests.bench import timing
+from tests.bench.figures import (
+    amount,
+    coverage,
+    milliseconds,
+    percent,
+    protected_share,
+    table,
+    times,
+)
+from tests.bench.tools import DETECT, NATIVE, own_program
+
+TOOLS = (NATIVE, DETECT)
+# Each case's pairs for a thread, live objects for a thread, and threads.
+CASES = {
+    "one": (500_000, 1000, 1),
+    "two": (500_000, 1000, 2),
+    "few": (2_000_000, 100_000, 1),
+    "many": (2_000_000, 1_000_000, 1),
+}
+
+
+def measure(plan):
+    figures = {}
+    for case, (pairs, live, threads) in CASES.items():
+        job = own_program("pairs", plan.scaled(pairs), plan.scaled(live), threads)
+        runs = timing.take_turns(timing.under(TOOLS, job), plan.repeats)
+        figures[case] = {
+            name: timing.printed_medians(its) | timing.counted(its[0]) | {"cpu": its[0].cpu}
+            for name, its in runs.items()
+        }
+        figures[case] |= {"live": plan.scaled(live), "threads": threads}
+    return figures
+
+
+def tables(figures):
+    return {"threads": _threads_table(figures), "live": _live_table(figures)}
+
+
+def targets(_figures):
+    return []
+
+
+def _threads_table(figures):
+    lines = []
+    for tool, label in (("native", "native"), ("detect", "dangzero")):
+        one, two = (
+            1e9 * figures[case]["threads"] / figures[case][tool]["wall_ns"]
+            for case in ("one", "two")
+        )
+        lines.append([label, amount(one), amount(two), times(two / one)])
+    return table(["Pairs a second", "one thread", "two threads", "two against one"], lines)
+
+
+def _live_table(figures):
+    few, many = figures["few"], figures["many"]
+    lines = []
+    for tool, label in (("native", "a pair, native"), ("detect", "a pair under dangzero")):
+        small, large = few[tool]["cpu_ns"], many[tool]["cpu_ns"]
+        lines.append([label, f"{amount(small)} ns", f"{amount(large)} ns", times(large / small)])
+    details = {
+        "protected": lambda its: coverage(protected_share(its)),
+        "scans": lambda its: its["scans"],
+        "their share of CPU": lambda its: percent(its["scan_seconds"] / its["cpu"]),
+        "longest pause": lambda its: milliseconds(its["longest_pause"]) if its["scans"] else "",
+    }
+    for label, write in details.items():
+        lines.append([label, write(few["detect"]), write(many["detect"]), ""])
+    return table(["Live objects", f"{few['live']:,}", f"{many['live']:,}", "ratio"], lines)

@@ -1,0 +1,98 @@
+"""CPU time of the 13 workloads, native, in each mode and under Valgrind."""
+
+from tests.bench import timing
+from tests.bench.figures import (
+    MEAN,
+    Target,
+    coverage,
+    doubt_about,
+    in_order,
+    mean_ratio,
+    milliseconds,
+    percent,
+    protected_share,
+    ratio,
+    table,
+    times,
+    yes_or_no,
+)
+from tests.bench.plan import prepared
+from tests.bench.tools import ALL_TOOLS
+
+HEADINGS = {"detect": "detect", "sample": "`--sample`", "harden": "harden", "valgrind": "Valgrind"}
+
+
+def measure(plan):
+    startup = timing.startups(ALL_TOOLS)
+    rows = {
+        name: timing.compare(timing.under(ALL_TOOLS, prepared(name)), plan.repeats, startup)
+        for name in plan.workloads
+    }
+    return {"startup": startup, "workloads": rows}
+
+
+def tables(figures):
+    rows = in_order(figures["workloads"])
+    return {"cpu": _cpu_table(rows, figures["startup"]), "coverage": _coverage_table(rows)}
+
+
+def targets(figures):
+    rows = figures["workloads"]
+    doubt = doubt_about(rows)
+    gains = {name: ratio(row, "valgrind", "detect") for name, row in rows.items()}
+    worst = min(gains, key=gains.get)
+    shares = {name: _scan_share(row["detect"]) for name, row in rows.items()}
+    most = max(shares, key=shares.get)
+    least_coverage = min(protected_share(row["detect"]) for row in rows.values())
+    mean_gain = mean_ratio(rows, "valgrind", "detect")
+    return [
+        Target(*arguments, doubt=doubt)
+        for arguments in (
+            ("Faster than Valgrind, geometric mean", mean_gain, "at least", 8),
+            (f"Faster than Valgrind, worst workload ({worst})", gains[worst], "at least", 1.5),
+            ("Coverage, worst workload", least_coverage, "at least", 1, coverage),
+            (f"Reclaimer's share, worst workload ({most})", shares[most], "under", 0.05, percent),
+            ("`--sample` against native, CPU", mean_ratio(rows, "sample"), "at most", 1.15),
+            ("`harden` against native, CPU", mean_ratio(rows, "harden"), "at most", 1.1),
+        )
+    ]
+
+
+def _scan_share(figures):
+    return figures["scan_seconds"] / figures["cpu"]
+
+
+def _cpu_table(rows, startup):
+    lines = [
+        [
+            name,
+            milliseconds(row["native"]["cpu"]),
+            *(times(ratio(row, tool)) for tool in HEADINGS),
+            times(ratio(row, "valgrind", "detect")),
+            yes_or_no(all(figures["same_output"] for figures in row.values())),
+        ]
+        for name, row in rows.items()
+    ]
+    means = [times(mean_ratio(rows, tool)) for tool in HEADINGS]
+    lines.append([MEAN, "", *means, times(mean_ratio(rows, "valgrind", "detect")), ""])
+    spent = [milliseconds(startup[tool]["cpu"]) for tool in ("native", *HEADINGS)]
+    lines.append(["start-up, taken out above", *spent, "", ""])
+    headings = ["CPU time", "native", *HEADINGS.values(), "Valgrind / detect", "same output"]
+    return table(headings, lines)
+
+
+def _coverage_table(rows):
+    lines = [
+        [
+            name,
+            f"{row['detect']['allocations']:,}",
+            coverage(protected_share(row["detect"])),
+            coverage(protected_share(row["sample"])),
+            row["detect"]["scans"],
+            percent(_scan_share(row["detect"])),
+            milliseconds(row["detect"]["longest_pause"]),
+        ]
+        for name, row in rows.items()
+    ]
+    headings = ["Workload", "allocations", "protected", "with `--sample`"]
+    return table([*headings, "scans", "their share of CPU", "longest pause"], lines)
