@@ -17,7 +17,16 @@ _RUST_HASH = re.compile(r"17h[0-9a-f]{16}E$")  # changes with every build
 
 
 def generate(finding: Finding) -> str:
-    """An entry that covers the finding, on other machines and after a rebuild too."""
+    """The text that hides the finding, on other machines and after a rebuild too."""
+    return "\n".join(entries(finding))
+
+
+def entries(finding: Finding) -> list[str]:
+    """One entry for each stack through which the bug was hit."""
+    return list(dict.fromkeys([_entry(finding), *finding.other_suppressions]))
+
+
+def _entry(finding: Finding) -> str:
     for kind, stack in _candidates(finding):
         if stack and stack.callers:
             site = stack.site.function if stack.site else None

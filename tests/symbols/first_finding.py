@@ -3,11 +3,11 @@
 Run it as `python -m tests.symbols.first_finding`. It is a benchmark, not a test.
 """
 
+import os
 import re
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from tests.support import DANGZERO
@@ -42,12 +42,18 @@ def build(folder, compiler):
     return folder / "app"
 
 
+def cpu_of_children():
+    """The work has one thread, so this is the wait on an idle machine, measured on any."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def seconds_to_finding(app):
     with tempfile.TemporaryDirectory() as state:
-        start = time.monotonic()
+        start = cpu_of_children()
         done = subprocess.run([DANGZERO, "run", "--out", f"{state}/run", app], capture_output=True)
         assert done.stderr.count(b"stage.cpp:") >= STACK_DEPTH, done.stderr
-        return time.monotonic() - start
+        return cpu_of_children() - start
 
 
 def main():

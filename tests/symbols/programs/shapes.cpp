@@ -16,6 +16,7 @@ int main(int count, char **) {
         }
     };
     std::vector<int> numbers;
+    numbers.reserve(2);
     for (int number = 0; number < count; number++)
         numbers.push_back(Local::square(number));
     std::sort(numbers.begin(), numbers.end(), [](int left, int right) { return left > right; });
