@@ -12,7 +12,7 @@ from tests.reports.browser import chromium
 from tests.support import ROOT, Dangzero
 
 IMAGES = ROOT / "docs/images"
-VIEWPORT = {"width": 1240, "height": 880}
+VIEWPORT = {"width": 1240, "height": 860}
 EXAMPLES = ("session_timeout.c", "closing_dialog.cpp", "growing_buffer.c", "error_path.c")
 
 

@@ -110,7 +110,14 @@ def test_a_free_of_the_stack_gets_no_allocation_and_no_object(page):
 
 
 def test_holders_are_named(page):
-    assert "global pending_timer" in words(choose(page, "on_timeout").locator(".holders li"))
+    holders = choose(page, "on_timeout").locator(".holders")
+    assert sorted(words(holders.locator("li > code"))) == [
+        "global pending_timer",
+        "heap, at offset 16 of a 64-byte object "
+        f"allocated in expire_in_background ({at('HOLDER')})",
+    ]
+    holders.locator("summary").click()
+    assert "/* HOLDER */" in holders.locator(".line.here").inner_text()
 
 
 def test_a_leak_shows_its_bytes_and_its_allocation(page):

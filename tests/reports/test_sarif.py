@@ -88,6 +88,7 @@ def test_threads_holders_and_leaks_are_there(log):
     result = result_in(log, "on_timeout")
     assert [stack["frames"][0]["threadId"] for stack in result["stacks"]] == [1, 2, 1]
     assert "global pending_timer" in result["message"]["text"]
+    assert [place(related) for related in result["relatedLocations"]] == [at("HOLDER")]
     assert place(result_in(log, "lose_banners")["locations"][0]) == at("LEAK")
 
 

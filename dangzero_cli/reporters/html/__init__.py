@@ -59,6 +59,7 @@ def _environment() -> Environment:
         suppression=suppressions.generate,
     )
     environment.filters.update(
+        holder=explain.holder,
         plural=plural,
         shell=shell_command,
         basename=os.path.basename,

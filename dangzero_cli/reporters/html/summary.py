@@ -47,3 +47,8 @@ def suppressed(report: Report) -> Counter[str]:
     for run in report.runs:
         hits.update(run.suppressed)
     return hits
+
+
+def looked_for_leaks(report: Report) -> bool:
+    """Whether every run did."""
+    return all("--leaks" in run.flags for run in report.runs)

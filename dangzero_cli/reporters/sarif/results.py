@@ -42,7 +42,7 @@ def result(finding: Finding, repository: Repository, has_baseline: bool) -> Json
 
 
 def _sentences(finding: Finding) -> list[str]:
-    holders = "; ".join(map(explain.holder, finding.holders))
+    holders = "; ".join(dict.fromkeys(map(explain.holder, finding.holders)))
     sentences = [
         f"{explain.headline(finding)}.",
         explain.parting(finding),

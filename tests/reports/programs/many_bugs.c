@@ -10,6 +10,7 @@ struct session {
 };
 
 static struct session *pending_timer;
+static struct session **timer_wheel;
 static volatile long sink;
 
 static struct session *open_session(void) {
@@ -41,6 +42,8 @@ static void on_timeout(void) {
 static void expire_in_background(void) {
     pthread_t reaper;
     pending_timer = open_session();
+    timer_wheel = calloc(8, sizeof(struct session *)); /* HOLDER */
+    timer_wheel[2] = pending_timer;
     pthread_create(&reaper, NULL, close_session, pending_timer);
     pthread_join(reaper, NULL);
     for (int i = 0; i < 1200; i++)

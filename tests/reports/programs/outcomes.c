@@ -27,7 +27,7 @@ static void crash(void) {
 }
 
 int main(int argc, char **argv) {
-    for (int i = 0; i < 20000; i++)
+    for (int i = 0; i < 2000; i++)
         free(malloc(16));
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "read") == 0)
