@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from tests.native.cases import FINDING_STATUS
 
-SECONDS_EACH = 150
+SECONDS_EACH = 120
 
 
 @dataclass

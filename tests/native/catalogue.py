@@ -72,7 +72,7 @@ def fork():
         Case("fork/daemon.c", bug=READ, status=0),
         Case("fork/outside_main.c"),
         Case("fork/from_coroutine.c"),
-        Case("fork/from_thread_on_heap_stack.c"),
+        Case("fork/from_thread_on_heap_stack.c", ("aligned",)),
         Case("fork/from_many_threads.c"),
         Case("fork/from_signal_handler.c"),
         Case("fork/handlers.c"),
@@ -102,7 +102,7 @@ def threads():
 def signals():
     blocking = (
         "sigprocmask pthread_sigmask thread-attribute handler-mask sigsuspend pselect"
-        " timer-thread swapcontext inherited"
+        " sigblock timer-thread swapcontext inherited"
     )
     segfaults = "null stack thread-stack raise protected-object blocked ignored"
     return [
@@ -129,7 +129,7 @@ def process():
     return [
         *variants("process/disturbed.c", disturbances, **SHARED_BUG),
         Case("process/locked_object.c", (24,), READ),
-        Case("process/locked_object.c", (100000,), Bug(size=100000)),
+        Case("process/locked_object.c", (200000,), Bug(size=100000)),
         Case("process/advice.c"),
         Case("process/protection.c"),
         Case("process/untouched.c"),

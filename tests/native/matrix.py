@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tests.native.cases import PROGRAMS
 
 # Around the borders of size classes, pages, and the largest object that is packed with others.
-SIZES = (2, 24, 256, 4095, 4096, 10000, 32768, 32769, 1 << 20)
+SIZES = (2, 24, 256, 4095, 4096, 10000, 131071, 131072, 1 << 20)
 
 LANGUAGES = {
     "c": {

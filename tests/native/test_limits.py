@@ -41,7 +41,7 @@ def test_a_mechanism_that_was_asked_for_and_is_refused_is_an_error(dangzero, mec
 
 
 @on(*REVOKE.values())
-@pytest.mark.parametrize(("size", "count"), [(24, 150_000), (40_000, 70_000)])
+@pytest.mark.parametrize(("size", "count"), [(24, 150_000), (140_000, 70_000)])
 def test_a_fragmented_heap_leaves_the_program_its_mappings(dangzero, setting, size, count):
     result = setting.run(dangzero, build("limits/checkerboard.c"), size, count)
     assert (result.status, result.findings) == (0, []), result
@@ -70,7 +70,7 @@ def test_a_heap_whose_aliases_exceed_the_address_space_goes_on(dangzero):
     assert_loss_explained(result, "ulimit -v")
 
 
-@pytest.mark.parametrize("size", [2000, 100_000])
+@pytest.mark.parametrize("size", [2000, 200_000])
 def test_malloc_fails_cleanly_and_late_when_the_address_space_runs_out(dangzero, size):
     limit_mib = 400
     result = dangzero.run(*limited("-v", limit_mib * 1024), build("limits/out_of_memory.c"), size)

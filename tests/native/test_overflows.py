@@ -7,7 +7,7 @@ from tests.native.cases import FINDING_STATUS, assert_marked, build
 from tests.native.settings import BACKENDS, EVERY_MECHANISM, HARDEN, HOST, on
 
 
-@pytest.mark.parametrize("size", [24, 40_000])
+@pytest.mark.parametrize("size", [24, 200_000])
 @pytest.mark.parametrize(
     ("then", "noticed"), [("free", "free"), ("realloc", "free"), ("exit", "exit")]
 )
@@ -18,8 +18,7 @@ def test_a_one_byte_overrun_has_its_offset_and_allocation_stack(dangzero, size, 
     assert finding["kind"] == "heap-overflow"
     assert finding["object"] == {"size": size, "offset": size}
     assert_marked(finding["stacks"]["alloc"], "overflow/one_byte.c", "ALLOC")
-    # A large object may end right at its guard page, and fault at once.
-    assert finding["noticed"] == noticed or (size > 32768 and finding["noticed"] is None)
+    assert finding["noticed"] == noticed
 
 
 @on(*BACKENDS, HARDEN)
@@ -38,7 +37,7 @@ def test_freeing_a_neighbour_shows_it(dangzero):
 
 @on(*EVERY_MECHANISM)
 def test_running_off_an_object_is_blamed_on_that_object(dangzero, subtests, setting):
-    sizes = {"overflow/past_large.c": 25 * 4096, "overflow/onto_dead_page.c": 24}
+    sizes = {"overflow/past_large.c": 50 * 4096, "overflow/onto_dead_page.c": 24}
     _, outcomes = run_batch(dangzero, setting, [[build(source)] for source in sizes])
     for (source, size), outcome in zip(sizes.items(), outcomes, strict=True):
         with subtests.test(source):

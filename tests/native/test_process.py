@@ -99,6 +99,16 @@ def test_thousands_of_short_lived_threads_leave_nothing_behind(dangzero, setting
     assert late_mappings - early_mappings < 100
 
 
+@on(*BACKENDS)
+def test_a_fork_by_a_thread_that_lives_in_a_small_object_works_or_is_explained(dangzero, setting):
+    result = setting.run(dangzero, build("fork/from_thread_on_heap_stack.c"), "unaligned")
+    assert result.findings == []
+    if setting.mechanism == "kml":
+        assert result.status == 0, result
+    else:
+        assert "align that stack" in result.stderr
+
+
 def test_of_two_frees_at_once_exactly_one_is_blamed_every_time(dangzero):
     tries = 40
     result, outcomes = run_batch(dangzero, HOST, [[build("threads/free_together.c")]] * tries)

@@ -11,7 +11,7 @@ REUSED = 3
 # The object's size, and enough allocations for the address of an unreachable one to come back.
 SMALL = (24, 5000)
 PAGE_SIZED = (4096, 1500)
-LARGE = (65536, 1500)
+LARGE = (262144, 1500)
 
 RECLAIMING = [each.reclaiming() for each in BACKENDS]
 

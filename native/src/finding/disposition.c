@@ -45,8 +45,15 @@ void disposition_change(int signal, const struct sigaction *action, struct sigac
         *old = previous;
 }
 
+static void reset_handler(int signal) {
+    struct sigaction action = dispositions[signal].programs;
+    action.sa_handler = SIG_DFL;
+    disposition_change(signal, &action, NULL);
+}
+
 void disposition_enter_thread(void) {
-    believed_blocked |= sys_signal_mask(SIG_UNBLOCK, owned_signals) & owned_signals;
+    believed_blocked |=
+        sys_signal_mask(SIG_UNBLOCK, owned_signals) & (owned_signals | MASK_WITNESS);
 }
 
 static void die_by(siginfo_t *info, ucontext_t *context) {
@@ -57,17 +64,23 @@ static void die_by(siginfo_t *info, ucontext_t *context) {
     sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), sys(SYS_gettid), signal, info);
 }
 
+/* A wrong yes would end a correct program, so only a belief with a witness counts. */
+static bool is_meant_to_be_blocked(int signal, const ucontext_t *context) {
+    signal_set blocked = disposition_still_blocked(context->uc_sigmask.__val[0]);
+    return blocked & signal_bit(signal) && blocked & MASK_WITNESS;
+}
+
 void disposition_pass_on(siginfo_t *info, ucontext_t *context) {
     int signal = info->si_signo;
     struct sigaction action = dispositions[signal].programs;
-    if (!is_handler(&action)) {
-        /* A fault cannot be ignored. */
+    if (!is_handler(&action) || (info->si_code > 0 && is_meant_to_be_blocked(signal, context))) {
+        /* A fault can be neither ignored nor blocked. */
         if (action.sa_handler == SIG_DFL || info->si_code > 0)
             die_by(info, context);
         return;
     }
     if (action.sa_flags & SA_RESETHAND)
-        disposition_change(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        reset_handler(signal);
     signal_set mask = context->uc_sigmask.__val[0] | action.sa_mask.__val[0];
     if (!(action.sa_flags & SA_NODEFER))
         mask |= signal_bit(signal);

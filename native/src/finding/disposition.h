@@ -12,6 +12,16 @@ extern signal_set owned_signals;
 /* Those of them that the program believes this thread to have blocked. */
 extern __thread signal_set believed_blocked;
 
+/* A longjmp or a handler's return changes the mask behind our back. Nobody blocks this signal but
+ * with all the others, so it is noted in believed_blocked too, and shows when that is out of date.
+ */
+#define MASK_WITNESS signal_bit(SIGSTKFLT)
+
+/* What is left of believed_blocked, now that the kernel's mask is `actual`. */
+INLINE signal_set disposition_still_blocked(signal_set actual) {
+    return believed_blocked & MASK_WITNESS & ~actual ? 0 : believed_blocked;
+}
+
 void disposition_take(int signal, void (*handler)(int, siginfo_t *, void *));
 
 /* sigaction, for a signal that we own. */

@@ -1,6 +1,7 @@
 #include "fork/fork.h"
 
 #include "alias/alias.h"
+#include "finding/debug.h"
 #include "finding/disposition.h"
 #include "finding/fault.h"
 #include "finding/ghost.h"
@@ -73,12 +74,21 @@ static void leave_heap_signal_stack(void) {
         theirs->ss_sp = NULL;
 }
 
+/* The child cannot build its heap without the thread's own variables. */
+static void warn_if_thread_is_on_heap(void) {
+    if (backend->maps_spans && region_holds(REGION_ALIASES, (uintptr_t)&self))
+        journal_warn("a forked child crashes, as the thread that forked it was given a small stack "
+                     "from malloc; align that stack to a page, or use --backend kml");
+}
+
 void fork_prepare(void) {
+    warn_if_thread_is_on_heap();
     /* A handler would change the heap after the copy. The child's first fault must arrive. */
     forking.mask =
         sys_signal_mask(SIG_SETMASK, ALL_SIGNALS & ~FAULT_SIGNALS & ~signal_bit(STOP_SIGNAL));
     leave_heap_signal_stack();
     thread_flush_counts();
+    debug_before_fork();
     forking.active = true;
     forking.rebuilt = false;
     freeze();
@@ -107,6 +117,7 @@ static void rebuild(void) {
     world_forget();
     ghosts_forget();
     seen_forget();
+    debug_in_child();
     thread_choose_stripe();
     alias_forget_views();
     if (backend && backend->restart)

@@ -1,4 +1,5 @@
 /* Every way to start a program through libc: the child is checked too, or we say that it is not. */
+#include "finding/disposition.h"
 #include "interpose/arguments.h"
 #include "interpose/child_check.h"
 #include "interpose/child_environment.h"
@@ -37,9 +38,18 @@ static void check_arguments(const char *name, const char *path, char *const *arg
                     (struct call){frame, ENTRY_NONE});
 }
 
+/* The new program inherits the mask that this one believes it has. */
+static void change_believed_mask(int how) {
+    if (believed_blocked & owned_signals)
+        sys_signal_mask(how,
+                        disposition_still_blocked(sys_signal_mask(SIG_BLOCK, 0)) & owned_signals);
+}
+
 #define EXEC(name, path, arguments, frame, call)                                                   \
     bool locked = begin_exec();                                                                    \
+    change_believed_mask(SIG_BLOCK);                                                               \
     (call);                                                                                        \
+    change_believed_mask(SIG_UNBLOCK);                                                             \
     if (locked)                                                                                    \
         runtime_unlock();                                                                          \
     if (errno == EFAULT)                                                                           \
@@ -136,7 +146,9 @@ EXPORT int execle(const char *path, const char *first, ...) {
                     const posix_spawnattr_t *attributes, char *const arguments[],                  \
                     char *const environment[]) {                                                   \
         PREPARE_CHILD(environment, check);                                                         \
+        change_believed_mask(SIG_BLOCK);                                                           \
         int error = NEXT(name)(child, path, actions, attributes, arguments, environment);          \
+        change_believed_mask(SIG_UNBLOCK);                                                         \
         if (error == EFAULT)                                                                       \
             check_arguments(#name, path, arguments, FRAME);                                        \
         return error;                                                                              \

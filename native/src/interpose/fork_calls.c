@@ -87,13 +87,22 @@ EXPORT int forkpty(int *master, char *name, const struct termios *modes,
 /* Not on the caller's stack, which the child may not have yet. */
 static __thread struct {
     int (*function)(void *);
-    void *argument;
+    void *argument, *stack;
 } cloned;
+
+/* The child starts here, as the stack that it was given may be a heap object. */
+static _Alignas(16) char first_stack[32 * KIB];
+
+static void run_cloned(void *status) {
+    *(int *)status = cloned.function(cloned.argument);
+}
 
 static int start_clone(void *unused) {
     (void)unused;
+    int status;
     fork_in_child();
-    return cloned.function(cloned.argument);
+    sys_call_on_stack(run_cloned, &status, (void *)round_down((uintptr_t)cloned.stack, 16));
+    return status;
 }
 
 EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument, ...) {
@@ -102,13 +111,14 @@ EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument
     long parent_tid = va_arg(rest, long), tls = va_arg(rest, long), child_tid = va_arg(rest, long);
     va_end(rest);
     fork_calls_register();
-    if (flags & (CLONE_VM | CLONE_SETTLS) || !function || !runtime_is_checking)
+    if (flags & (CLONE_VM | CLONE_SETTLS) || !function || !stack || !runtime_is_checking)
         return NEXT(clone)(function, stack, flags, argument, parent_tid, tls, child_tid);
     cloned.function = function;
     cloned.argument = argument;
-    return (int)fork_by(
-        NEXT(clone), true,
-        ARGUMENTS((long)start_clone, (long)stack, flags, 0, parent_tid, tls, child_tid));
+    cloned.stack = stack;
+    return (int)fork_by(NEXT(clone), true,
+                        ARGUMENTS((long)start_clone, (long)(first_stack + sizeof first_stack),
+                                  flags, 0, parent_tid, tls, child_tid));
 }
 
 static bool is_fork(long number, long first) {

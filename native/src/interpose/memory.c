@@ -1,4 +1,4 @@
-/* mprotect, madvise and mlockall, which must treat heap objects as they do under glibc. */
+/* mmap, mprotect, madvise and mlockall, which must treat heap objects as they do under glibc. */
 #include "alias/alias.h"
 #include "heap/large.h"
 #include "heap/plain.h"
@@ -26,6 +26,15 @@ static bool is_in_views(const void *start) {
 static bool live_object_on(uintptr_t page, struct object *object) {
     return census_find(page, object) && !object->freed;
 }
+
+/* A dead object's pages may be unmapped, and a hint must not lead the kernel to fill them. */
+EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset) {
+    if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) && region_of((uintptr_t)hint) != REGION_COUNT)
+        hint = NULL;
+    return NEXT(mmap)(hint, size, protection, flags, file, offset);
+}
+
+EXPORT extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
 static void note_tampering(const void *start, size_t size) {
     uintptr_t address = (uintptr_t)start;
@@ -81,6 +90,8 @@ EXPORT int madvise(void *start, size_t size, int advice) {
             note_tampering(start, size);
         return NEXT(madvise)(start, size, advice);
     }
+    if (advice == MADV_WIPEONFORK)
+        return result_of(-EINVAL); /* as for any shared memory: the caller must not count on it */
     if (advice == MADV_DONTNEED)
         discard_views((uintptr_t)start, size);
     /* An empty range has the kernel check the advice alone. */

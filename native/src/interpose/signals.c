@@ -4,6 +4,7 @@
 #include "os/symbols.h"
 
 #include <pthread.h>
+#include <ucontext.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -60,18 +61,19 @@ typedef int mask_changer(int, const sigset_t *, sigset_t *);
 
 static int change_mask(mask_changer *next, int how, const sigset_t *set, sigset_t *old) {
     object_enter_thread();
-    signal_set before = believed_blocked, asked = set ? set->__val[0] & owned_signals : 0;
-    sigset_t open;
+    signal_set asked = set ? set->__val[0] & (owned_signals | MASK_WITNESS) : 0;
+    sigset_t open, unwanted;
     if (asked && how != SIG_UNBLOCK) {
         open = *set;
-        open.__val[0] &= ~asked;
+        open.__val[0] &= ~owned_signals;
         set = &open;
     }
+    old = old ? old : &unwanted;
     int result = next(how, set, old);
     if (result != 0)
         return result;
-    if (old)
-        old->__val[0] |= before;
+    signal_set before = disposition_still_blocked(old->__val[0]);
+    old->__val[0] |= before;
     if (set)
         believed_blocked = how == SIG_SETMASK ? asked
                            : how == SIG_BLOCK ? before | asked
@@ -85,6 +87,37 @@ EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
 
 EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
     return change_mask(NEXT(pthread_sigmask), how, set, old);
+}
+
+/* BSD's calls, which dash still uses, have the first 32 signals in an int. */
+static int change_short_mask(int how, int mask) {
+    sigset_t set = {{(unsigned)mask}}, old;
+    return sigprocmask(how, &set, &old) == 0 ? (int)old.__val[0] : -1;
+}
+
+EXPORT int sigblock(int mask) {
+    return change_short_mask(SIG_BLOCK, mask);
+}
+
+EXPORT int sigsetmask(int mask) {
+    return change_short_mask(SIG_SETMASK, mask);
+}
+
+/* A context brings its own mask. One that libc saved never has the owned signals, so only a mask
+ * that the program filled in is changed. */
+static const ucontext_t *with_open_mask(const ucontext_t *context) {
+    if (unlikely(context->uc_sigmask.__val[0] & owned_signals))
+        ((ucontext_t *)context)->uc_sigmask.__val[0] &= ~owned_signals;
+    return context;
+}
+
+EXPORT int setcontext(const ucontext_t *context) {
+    return NEXT(setcontext)(with_open_mask(context));
+}
+
+/* A tail call, so that the context that is saved is the caller's. */
+EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *context) {
+    return NEXT(swapcontext)(saved, with_open_mask(context));
 }
 
 /* Our signal stack is there whenever the program has none, and looks like none. */

@@ -6,11 +6,12 @@ static void *body(void *unused) {
     return NULL;
 }
 
-int main(void) {
-    const size_t size = 30 * KIB;
+int main(int argc, char **argv) {
+    const size_t size = 32 * KIB;
+    void *stack = is(argv[1], "aligned") ? valloc(size) : malloc(size);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    CHECK(pthread_attr_setstack(&attributes, malloc(size), size) == 0);
+    CHECK(pthread_attr_setstack(&attributes, stack, size) == 0);
     pthread_t thread;
     CHECK(pthread_create(&thread, &attributes, body, NULL) == 0);
     join(thread);

@@ -1,7 +1,7 @@
 /* Parent and child see none of each other's writes, allocations or frees. */
 #include "ways.h"
 
-static const size_t sizes[] = {1, 24, 1000, 5000, 30000, 100000};
+static const size_t sizes[] = {1, 24, 1000, 5000, 30000, 200000};
 static char *objects[600];
 static int to_child[2];
 

@@ -2,7 +2,7 @@
 #include "../testing.h"
 
 static const size_t sizes[] = {1,    15,    16,    100,   4095,   4096,
-                               4097, 32767, 32768, 32769, 200000, 3 * MIB};
+                               4097, 131071, 131072, 131073, 200000, 3 * MIB};
 
 int main(void) {
     static char pattern[3 * MIB];

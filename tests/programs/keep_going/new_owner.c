@@ -29,7 +29,7 @@ static void abuse(size_t size, bool forgotten) {
 int main(void) {
     abuse(24, false);
     abuse(5000, false);
-    abuse(100000, false);
+    abuse(200000, false);
     abuse(24, true);
     puts("reached the end");
     return 0;

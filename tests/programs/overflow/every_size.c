@@ -18,7 +18,7 @@ int main(void) {
     for (size_t size = 0; size <= 33; size++) {
         overrun(size);
     }
-    for (size_t size = 64; size <= 128 * KIB; size *= 2) {
+    for (size_t size = 64; size <= 256 * KIB; size *= 2) {
         overrun(size - 1);
         overrun(size);
         overrun(size + size / 2);

@@ -2,7 +2,7 @@
 #include "../testing.h"
 
 int main(void) {
-    const size_t size = 25 * PAGE;
+    const size_t size = 50 * PAGE;
     char *object = malloc(size); /* ALLOC */
     filled(size, 'n');
     for (size_t i = 0; i < size + 2 * PAGE; i += 16) {

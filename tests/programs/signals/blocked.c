@@ -71,6 +71,9 @@ int main(int argc, char **argv) {
     if (is(way, "sigprocmask")) {
         sigprocmask(SIG_SETMASK, &all, NULL);
         use_dangling();
+    } else if (is(way, "sigblock")) {
+        sigblock(~0);
+        use_dangling();
     } else if (is(way, "pthread_sigmask")) {
         pthread_sigmask(SIG_BLOCK, &all, NULL);
         join(start_thread(in_thread, NULL));

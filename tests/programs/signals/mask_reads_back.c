@@ -1,6 +1,8 @@
 /* Prints the signal mask as the program, its thread and its child see it. */
 #include "../testing.h"
 
+#include <setjmp.h>
+
 static void *show_mask(void *who) {
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, NULL, &mask);
@@ -29,5 +31,12 @@ int main(int argc, char **argv) {
     CHECK(status_of(child) == 0);
     sigprocmask(SIG_SETMASK, &old, NULL);
     show_mask("restored");
+
+    sigjmp_buf back;
+    if (sigsetjmp(back, 1) == 0) {
+        sigprocmask(SIG_SETMASK, &all, NULL);
+        siglongjmp(back, 1);
+    }
+    show_mask("after a jump");
     return 0;
 }
