@@ -21,6 +21,8 @@ class LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            if "/" in cmd_name and not ctx.resilient_parsing:
+                ctx.fail(f"{cmd_name!r} is no command. To check it: dangzero run {cmd_name}")
             return None
         module = importlib.import_module(f"dangzero_cli.commands.{cmd_name}")
         command: click.Command = module.command

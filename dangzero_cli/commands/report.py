@@ -3,15 +3,12 @@
 import importlib
 import io
 import os
-import sys
 from pathlib import Path
-from typing import TextIO
 
 import click
 
 from dangzero_cli.commands.options import baseline_option
 from dangzero_cli.errors import DangzeroError
-from dangzero_cli.model import Report
 from dangzero_cli.model.merge import apply_baseline, merge_reports
 from dangzero_cli.runs.baseline import load_baseline
 from dangzero_cli.runs.reader import load_run
@@ -19,6 +16,7 @@ from dangzero_cli.runs.store import latest_run
 
 FORMATS = ("text", "html", "json", "sarif", "junit")
 DEFAULT_HTML_FILE = "dangzero-report.html"
+_STDOUT = 1
 
 
 @click.command("report")
@@ -40,26 +38,34 @@ def command(
     if baseline:
         report = apply_baseline(report, set(load_baseline(baseline)))
     output = output or (DEFAULT_HTML_FILE if kind == "html" else "-")
-    if output == "-":
-        with open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False) as stdout:
-            _render(kind, report, stdout)
-        return
-    _write_file(kind, report, Path(output))
-    if kind == "html":
+    # Rendered first, so that a failure leaves an older report as it was.
+    document = _Document(is_terminal=output == "-" and os.isatty(_STDOUT))
+    importlib.import_module(f"dangzero_cli.reporters.{kind}").render(report, document)
+    _write(document.getvalue(), output)
+    if kind == "html" and output != "-":
         click.echo(os.fsencode(os.path.abspath(output)))
 
 
-def _write_file(kind: str, report: Report, path: Path) -> None:
-    # Rendered first, so that a failure leaves an older report as it was.
-    document = io.StringIO()
-    _render(kind, report, document)
+class _Document(io.StringIO):
+    """A report on its way to a file or a terminal."""
+
+    def __init__(self, *, is_terminal: bool) -> None:
+        super().__init__()
+        self._is_terminal = is_terminal
+
+    def isatty(self) -> bool:
+        return self._is_terminal
+
+
+def _write(text: str, output: str) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(document.getvalue(), encoding="utf-8")
+        Path(output).parent.mkdir(parents=True, exist_ok=True)
+        with open(
+            _STDOUT if output == "-" else output, "w", encoding="utf-8", closefd=output != "-"
+        ) as file:
+            file.write(text)
+    except BrokenPipeError:
+        pass  # As in `report text | head`: the reader has what it wants.
     except OSError as error:
-        message = f"cannot write {path}: {error.strerror}"
+        message = f"cannot write {'stdout' if output == '-' else output}: {error.strerror}"
         raise DangzeroError(message, "Name another file with -o.") from error
-
-
-def _render(kind: str, report: Report, out: TextIO) -> None:
-    importlib.import_module(f"dangzero_cli.reporters.{kind}").render(report, out)

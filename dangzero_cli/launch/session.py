@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -113,7 +112,7 @@ class Session:
         manifest = replace(manifest, duration=round(time.time() - manifest.started, 3))
         with contextlib.suppress(OSError):
             self._journal.stop_watching()
-        if survivors := survivors_warning(self._journal.path):
+        if survivors := survivors_warning(self._journal.path, manifest.started):
             manifest = replace(manifest, warnings=(*manifest.warnings, survivors))
         with contextlib.suppress(OSError):  # A core that cannot move is reported where it is.
             self._collect_cores()
@@ -155,6 +154,8 @@ class Session:
 
     def _collect_cores(self) -> None:
         for core in (self._live / "cores").iterdir():
+            import shutil  # It loads three compressors, which a run without cores can spare.
+
             self.directory.cores.mkdir(exist_ok=True)
             shutil.move(core, self.directory.cores / core.name)
 

@@ -13,7 +13,7 @@ from dangzero_cli.runs.survivors import is_mapped
 
 KEPT_RUNS = 20
 # Runs with findings pile up behind it, and must not slow every later run down.
-_PRUNING_WINDOW = 50
+_PRUNING_WINDOW = 10
 _OTHER_OUT = "Give --out another directory."
 
 

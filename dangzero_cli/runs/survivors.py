@@ -18,15 +18,16 @@ _START_TIME, _MEMORY_SIZE, _ENVIRONMENT_END = 19, 20, 48
 # Children that the program has just told to end, such as a pipeline's, need a moment to do so.
 _GRACE_SECONDS = (0, 0.02, 0.05, 0.15)
 _NAMED_SURVIVORS = 5
+_CLOCK_TICK_SECONDS = 0.1
 _EXEC_POLLS = 200
 _EXEC_POLL_SECONDS = 0.005
 
 
-def survivors_warning(journal: Path) -> str | None:
+def survivors_warning(journal: Path, started: float) -> str | None:
     """A sentence about the processes that outlive the program, if there are any."""
     for pause in _GRACE_SECONDS:
         time.sleep(pause)
-        survivors = _find_survivors(journal)
+        survivors = _find_survivors(journal, started)
         if not survivors and not is_mapped(journal):
             return None
     names = [f"{name} (pid {pid})" for pid, name in survivors.items()]
@@ -39,15 +40,17 @@ def survivors_warning(journal: Path) -> str | None:
     )
 
 
-def _find_survivors(journal: Path) -> dict[int, str]:
-    """The names, by pid, of the processes younger than ours that use this journal."""
+def _find_survivors(journal: Path, started: float) -> dict[int, str]:
+    """The names, by pid, of the processes that use this journal."""
     # The live directory's name is random, and unlike its path is never escaped in /proc.
     mark = os.fsencode(journal.parent.name)
     our_start = int(_status(os.getpid())[_START_TIME])
     survivors = {}
     for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
         with contextlib.suppress(OSError, IndexError):  # It has ended, or is not ours.
-            if int(_status(pid)[_START_TIME]) >= our_start and _has_mark(pid, mark):
+            # A process's folder is no older than the process, and costs little to ask about.
+            may_be_ours = os.stat(f"/proc/{pid}").st_ctime >= started - _CLOCK_TICK_SECONDS
+            if may_be_ours and _is_younger(pid, our_start) and _has_mark(pid, mark):
                 survivors[pid] = os.fsdecode(_read(pid, "comm")).removesuffix("\n")
     return survivors
 
@@ -64,9 +67,11 @@ def is_mapped(journal: Path) -> bool:
     return False
 
 
+def _is_younger(pid: int, our_start: int) -> bool:
+    return pid != os.getpid() and int(_status(pid)[_START_TIME]) >= our_start
+
+
 def _has_mark(pid: int, mark: bytes) -> bool:
-    if pid == os.getpid():
-        return False
     # A server may write its title over its environment; a static child maps no journal.
     return mark in _read(pid, "maps") or mark in _environment(pid)
 

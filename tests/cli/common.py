@@ -1,9 +1,13 @@
 """What several of the CLI's test files use."""
 
 import os
+import shutil
 import signal
+import sys
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from tests.support import ROOT
 
 PROGRAMS = Path(__file__).with_name("programs")
 BUGS = PROGRAMS / "bugs.c"
@@ -34,3 +38,10 @@ def started(dangzero, *arguments, **options):
             if process.poll() is None:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+
+
+def copy_of_the_cli(folder):
+    """Copy the CLI and its runtime, and return the command that runs the copy."""
+    for name in "dangzero_cli", "native":
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("*.[od]"))
+    return ["env", "--chdir", folder, sys.executable, "-B", "-m", "dangzero_cli"]

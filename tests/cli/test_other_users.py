@@ -7,30 +7,32 @@ from pathlib import Path
 
 import pytest
 
-AS_ROOT = [] if os.geteuid() == 0 else ["sudo", "--preserve-env=XDG_STATE_HOME"]
+from tests.cli.common import copy_of_the_cli
+
+AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
-@pytest.mark.parametrize("mode", ["700", "755"])
-def test_a_child_that_drops_privilege_is_still_checked(dangzero, bugs, public_path, mode):
+@pytest.mark.parametrize("mode", [0o700, 0o755])
+def test_a_child_that_drops_privilege_is_still_checked(bugs, public_path, mode):
     program = shutil.copy(bugs, public_path)
     os.chmod(program, 0o755)
-    out = public_path / "runs"
-    subprocess.run([*AS_ROOT, "mkdir", "-m", mode, out], check=True)
-    # As another user who is not part of the run, look for anything to write to.
-    search = 'env -u LD_PRELOAD "$@" find "$0" /tmp/dangzero-0 -writable 2>/dev/null'
+    home = public_path / "home"
+    cli = ["env", f"XDG_STATE_HOME={home}", *copy_of_the_cli(home)]
+    home.chmod(mode)
+    # As a user who is not part of the run, look for anything to write to.
+    search = '"$@" find "$0" /tmp/dangzero-0 -writable 2>/dev/null'
     script = f'echo "$DANGZERO_JOURNAL"; {search}; "$@" {program} read'
+    command = [*cli, "run", "--out", home / "run", "sh", "-c", script, home, *AS_NOBODY]
     try:
-        result = dangzero(
-            "run", "--out", out / "1", "sh", "-c", script, out, *AS_NOBODY, prefix=AS_ROOT
-        )
+        done = subprocess.run([*AS_ROOT, *command], capture_output=True, text=True)
     finally:
-        subprocess.run([*AS_ROOT, "rm", "-r", out], check=True)
+        subprocess.run([*AS_ROOT, "rm", "-r", home], check=True)
 
-    assert result.status == 66
-    assert "use-after-free: read" in result.stderr
-    assert "warning" not in result.stderr
-    (journal,) = result.stdout.split()
+    assert done.returncode == 66, done.stderr
+    assert "use-after-free: read" in done.stderr
+    assert "warning" not in done.stderr
+    (journal,) = done.stdout.split()
     assert not os.path.exists(journal)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.cli.common import copy_of_the_cli
 from tests.support import ROOT
 
 NOT_SOURCE = shutil.ignore_patterns(".*", "build", "dist", "tests", "__pycache__", "*.egg-info")
@@ -61,12 +62,9 @@ def test_an_installed_package_is_whole(dangzero, bugs, tmp_path, package):
 
 
 def test_a_colon_in_the_install_path(dangzero, bugs, tmp_path):
-    copy = tmp_path / "v1:$LIB"
-    for name in "dangzero_cli", "native":
-        shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("*.o"))
-    command = [sys.executable, "-m", "dangzero_cli", "run", "sh", "-c", '"$0" read', bugs]
+    command = [*copy_of_the_cli(tmp_path / "v1:$LIB"), "run", "sh", "-c", '"$0" read', bugs]
 
-    done = subprocess.run(command, cwd=copy, env=dangzero.environment, capture_output=True)
+    done = subprocess.run(command, env=dangzero.environment, capture_output=True)
 
     assert (done.returncode, b"stale_read" in done.stderr) == (66, True), done.stderr
     assert b"cannot be preloaded" not in done.stderr

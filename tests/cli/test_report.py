@@ -184,4 +184,7 @@ def test_where_a_report_goes(dangzero, tmp_path):
     full = dangzero("report", "text", "-o", "/dev/full")
     assert full.status == 125
     assert "cannot write /dev/full: No space left" in full.stderr
+    assert (
+        "cannot write stdout" in dangzero("report", "text", preexec_fn=lambda: os.close(1)).stderr
+    )
     assert dangzero("report", "pdf").status == 2

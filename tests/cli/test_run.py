@@ -184,6 +184,13 @@ def test_wrong_usage(dangzero, arguments, complaint):
     assert not dangzero.state.exists()
 
 
+def test_help_lists_every_command_and_a_bare_program_points_to_run(dangzero):
+    listed = re.findall(r"^  (\w+)  ", dangzero("--help").stdout, re.M)
+
+    assert listed == ["run", "gdb", "report", "vm", "env", "doctor"]
+    assert "dangzero run ./server" in dangzero("./server").stderr
+
+
 def test_a_runtime_with_pools_gets_a_hint_and_its_switch_is_left_alone(dangzero):
     dangzero.environment.pop("PYTHONMALLOC", None)
     command = [sys.executable, "-S", "-c", "import os; print(os.environ.get('PYTHONMALLOC'))"]

@@ -8,7 +8,6 @@ blocked: what is pending there went to the group.
 import contextlib
 import os
 import re
-import shutil
 import signal
 import time
 from pathlib import Path
@@ -17,6 +16,8 @@ from typing import Self
 RELAYED = frozenset(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD})
 # `timeout` and service managers signal us first, and the others right after.
 _SETTLE_SECONDS = 0.02
+# PATH is set for the program, and need not lead to it.
+_CAT = "/bin/cat"
 
 
 class Relay:
@@ -64,8 +65,8 @@ class _Witness:
 
     def __init__(self) -> None:
         read_end, self._write_end = os.pipe()
-        self._pid = os.posix_spawn(
-            shutil.which("cat", path=os.defpath) or shutil.which("cat") or "cat",
+        self._pid = os.posix_spawnp(
+            _CAT if os.path.exists(_CAT) else "cat",
             ["cat"],
             {},
             file_actions=[
