@@ -1,6 +1,5 @@
 #include "alias/alias.h"
 
-#include "heap/canary.h"
 #include "os/lock.h"
 #include "os/options.h"
 #include "os/sys.h"
@@ -41,10 +40,6 @@ static uintptr_t furnish(struct owned *owned, size_t first_granule, size_t size)
                               memory_order_relaxed);
 
     backend->grant(&view->window, page, pages);
-    /* The last owner's pointers would pass for holders, and keep dead aliases. */
-    if (size >= GRANULE)
-        memset((void *)address, 0, round_down(size, GRANULE));
-    canary_write_after_zeros(address, size);
     return address;
 }
 

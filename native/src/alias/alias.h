@@ -7,7 +7,7 @@
 /* Pages revoked since the last sweep, give or take a batch for each thread. */
 extern _Atomic size_t alias_dead_pages;
 
-/* A zeroed object with a canary, whose record the caller opens with alias_place. 0 if the thread
+/* Room for an object and its canary; the caller fills it and opens its record. 0 if the thread
  * needs alias_refill first. `alignment` is below a page. */
 uintptr_t alias_take(size_t size, size_t alignment);
 

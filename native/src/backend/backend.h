@@ -33,6 +33,8 @@ struct backend {
     enum journal_layout mechanism;
     /* Whether spans must be shared memory, and each window costs a mapping. */
     bool maps_spans;
+    /* Whether a span may become a huge page while it has revoked aliases. */
+    bool allows_huge_spans;
 
     /* Whether this works here. */
     bool (*start)(void);

@@ -27,6 +27,7 @@ const struct backend guard_backend = {
     .name = "guard",
     .mechanism = JOURNAL_MECHANISM_GUARD,
     .maps_spans = true,
+    .allows_huge_spans = true,
     .start = start,
     .map = host_map,
     .unmap = host_unmap,

@@ -77,6 +77,7 @@ const struct backend mprotect_backend = {
     .name = "mprotect",
     .mechanism = JOURNAL_MECHANISM_MPROTECT,
     .maps_spans = true,
+    .allows_huge_spans = true,
     .start = start,
     .map = map,
     .unmap = unmap,

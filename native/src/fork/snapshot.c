@@ -16,6 +16,8 @@ static void copy_span(size_t index, char *to) {
         if (bits_find(span_bits(index), page * PAGE_GRANULES, end, true) < end)
             bits_set(used, page);
     }
+    if (bits_count(used, WINDOW_WORDS) > WINDOW_PAGES / 2)
+        span_collapse((uintptr_t)to);
     for (struct run run = {0}; bits_next_run(used, WINDOW_PAGES, &run);) {
         size_t offset = run.start * PAGE, size = (run.end - run.start) * PAGE;
         sys(SYS_madvise, to + offset, size, MADV_POPULATE_WRITE);
@@ -24,9 +26,8 @@ static void copy_span(size_t index, char *to) {
 }
 
 uintptr_t snapshot_take(void) {
-    long copy = sys(SYS_mmap, NULL, heap_bytes(), PROT_READ_WRITE,
-                    MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (copy < 0)
+    uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
+    if (region_map(copy, heap_bytes(), PROT_READ_WRITE, MAP_SHARED | MAP_NORESERVE) < 0)
         return 0;
     for (size_t index = 0; index < span_count; index++)
         copy_span(index, (char *)copy + index * WINDOW_BYTES);

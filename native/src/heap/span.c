@@ -9,6 +9,8 @@ enum {
     ONE_PAGE_GRANULES = KIB / GRANULE,
     /* Places for longer objects are spaced in this many steps for each doubling of size. */
     SPACING_STEPS_LOG2 = 3,
+    /* Each may have waited for the kernel to compact memory. */
+    MAX_COLLAPSE_FAILURES = 4,
 };
 
 size_t span_count;
@@ -59,7 +61,16 @@ void span_mark_crowded(size_t index) {
     span_get(index)->released = 0;
 }
 
+void span_collapse(uintptr_t address) {
+    static unsigned failures;
+    if (!backend->allows_huge_spans || failures == MAX_COLLAPSE_FAILURES)
+        return;
+    (void)*(volatile char *)address; /* the kernel wants a page to start from */
+    failures = sys(SYS_madvise, address, WINDOW_BYTES, MADV_COLLAPSE) == 0 ? 0 : failures + 1;
+}
+
 void span_release_memory(size_t index) {
+    span_get(index)->huge = false;
     sys(SYS_madvise, span_address(index), WINDOW_BYTES,
         backend->maps_spans ? MADV_REMOVE : MADV_DONTNEED);
 }

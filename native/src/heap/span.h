@@ -43,6 +43,8 @@ struct span {
     /* Too full to be worth a view, until enough is released. */
     bool crowded;
     _Atomic uint32_t released;
+    /* It is one huge page, or we have tried to make it one. */
+    bool huge;
     /* Views of it that are mapped, and those among them that have pages to offer. */
     uint32_t view_count;
     STAILQ_HEAD(, view) ready;
@@ -66,6 +68,10 @@ INLINE uint64_t *span_bits(size_t index) {
 bool span_choose(enum tier tier, size_t *index);
 
 void span_mark_crowded(size_t index);
+
+/* Makes the shared 2 MiB at `address` one huge page, if the kernel will. A view of it then costs
+ * one fault in place of 32, and its pages are mapped at a tenth of the price. */
+void span_collapse(uintptr_t address);
 
 /* Gives the memory of a span that has no views back to the kernel. */
 void span_release_memory(size_t index);

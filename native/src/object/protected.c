@@ -39,7 +39,12 @@ static void *allocate_small(size_t size, size_t alignment, struct call call, sta
     uintptr_t address = alias_take(size, alignment);
     if (unlikely(!address) && !(address = take_from_new_view(size, alignment)))
         return unprotected_allocate(size, alignment, call);
+    /* Counting is atomic, and would wait for the first store to the new page to miss the TLB. */
     struct moment moment = {stack, self.number, thread_count_protected()};
+    /* The last owner's pointers would pass for holders, and keep dead aliases. */
+    if (size >= GRANULE)
+        memset((void *)address, 0, round_down(size, GRANULE));
+    canary_write_after_zeros(address, size);
     record_open(record_at(address), alias_place(address, size), moment);
     debug_on_allocation(address, moment.serial);
     return (void *)address;
@@ -87,7 +92,7 @@ static bool release_alias(uintptr_t address, struct call call, stack_id stack) {
     if (unlikely(!shape))
         return false;
     uint64_t serial = moment_unpack(record->allocated, 0).serial;
-    debug_on_free(address, serial);
+    debug_on_free(address, serial, stack);
     check_canaries(round_down(address, PAGE), shape_pages(shape), call);
     if (unlikely(options.keep_going))
         quarantine_save(serial, canonical_of(address), SHAPE_GET(shape, SIZE));
@@ -108,6 +113,12 @@ static void release(uintptr_t address, struct call call, stack_id stack) {
 }
 
 void protected_release(uintptr_t address, struct call call) {
+    /* These are usually far from the cache, and can arrive while the stack is walked. */
+    if (likely(region_holds(REGION_ALIASES, address))) {
+        __builtin_prefetch(record_at(address) - 1);
+        __builtin_prefetch(&record_at(address)[1].shape);
+        __builtin_prefetch((const void *)canonical_of(address));
+    }
     if (unlikely(region_holds(REGION_PLAIN, address)))
         unprotected_release(address, call);
     else

@@ -6,6 +6,7 @@
 
 static struct index by_address;
 static site_id site_count;
+_Atomic site_id recent_sites[RECENT_SITES];
 
 static bool has_address(site_id id, const void *address) {
     return site_get(id)->address == (uintptr_t)address;
@@ -38,7 +39,7 @@ static SLOW_PATH site_id find_or_add(uintptr_t address, uint32_t hash) {
     return id;
 }
 
-site_id site_at(uintptr_t address) {
+site_id site_find(uintptr_t address) {
     uint32_t hash = hash_mix(0, address) >> 32;
     site_id id = index_find(&by_address, hash, has_address, (void *)address);
     return likely(id) ? id : find_or_add(address, hash);

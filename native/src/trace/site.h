@@ -29,7 +29,23 @@ INLINE struct site *site_get(site_id id) {
 bool sites_init(void);
 
 /* 0 if there is no memory for it. */
-site_id site_at(uintptr_t address);
+site_id site_find(uintptr_t address);
+
+enum {
+    RECENT_SITES = 2048
+};
+extern _Atomic site_id recent_sites[RECENT_SITES];
+
+/* site_find, behind a cache that is small enough to stay near the processor. */
+INLINE site_id site_at(uintptr_t address) {
+    _Atomic site_id *recent = &recent_sites[(address ^ address >> 11) % RECENT_SITES];
+    site_id id = atomic_load_explicit(recent, memory_order_acquire);
+    if (unlikely(site_get(id)->address != address)) {
+        id = site_find(address);
+        atomic_store_explicit(recent, id, memory_order_release);
+    }
+    return id;
+}
 
 /* After dlclose: other code may come to these addresses. */
 void sites_drop_unloaded(void);
