@@ -1,6 +1,5 @@
 """The benchmark's command line."""
 
-import sys
 import time
 from subprocess import CalledProcessError
 
@@ -8,7 +7,7 @@ import click
 
 from tests.bench import chart, page, results
 from tests.bench.figures import targets_table
-from tests.bench.plan import BUILD, DEFAULT_REPEATS, Plan
+from tests.bench.plan import BUILD, DEFAULT_AT_ONCE, DEFAULT_REPEATS, Plan
 from tests.bench.sections import SECTIONS
 from tests.bench.tools import BenchError
 from tests.bench.workloads import WORKLOADS
@@ -46,9 +45,16 @@ LISTING = "\n".join(
     default=1,
     help="Shrink the benchmark's own programs for a trial, which --show and --docs ignore.",
 )
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    default=DEFAULT_AT_ONCE,
+    show_default=True,
+    help="How many guests, long runs, builds or memory runs go on at once.",
+)
 @click.option("--show", is_flag=True, help="Measure nothing: print the saved results.")
 @click.option("--docs", is_flag=True, help="Measure nothing: put them in docs/performance.md.")
-def main(sections, workloads, repeats, scale, show, docs):
+def main(sections, workloads, repeats, scale, jobs, show, docs):
     """Measure these sections, or all, and save the results in build/bench/results.
 
     The status is 1 if a section failed or a program's output differed. A missed target is
@@ -57,7 +63,7 @@ def main(sections, workloads, repeats, scale, show, docs):
     if show or docs:
         _publish(docs)
         return
-    plan = Plan(tuple(dict.fromkeys(workloads or WORKLOADS)), repeats, scale)
+    plan = Plan(tuple(dict.fromkeys(workloads or WORKLOADS)), repeats, scale, jobs)
     failed = [name for name in sections or SECTIONS if not _measure(name, plan)]
     if failed:
         raise click.ClickException(f"these sections failed: {' '.join(failed)}")
@@ -71,7 +77,9 @@ def _measure(name, plan):
         measured = results.circumstances()
         figures = section.measure(plan)
     except (BenchError, CalledProcessError, OSError) as error:
-        click.echo(f"{error}\n`make bench` installs what the benchmark needs.\n", err=True)
+        missing = isinstance(error, FileNotFoundError)
+        cure = "\n`make bench` installs what the benchmark needs." if missing else ""
+        click.echo(f"{name} failed: {error}{cure}\n", err=True)
         return False
     measured |= {"repeats": plan.repeats, "seconds": round(time.monotonic() - began)}
     results.save(folder, name, figures, measured, merge=len(plan.workloads) < len(WORKLOADS))
@@ -100,7 +108,7 @@ def _publish(into_docs):
         chart.draw(saved["workloads"]["figures"]["workloads"], CHART)
     for name in sorted(page.marked(text) ^ set(tables)):
         reason = "the page has no place for it" if name in tables else "it has no saved results"
-        print(f"table {name} was not written: {reason}", file=sys.stderr)
+        click.echo(f"table {name} was not written: {reason}", err=True)
 
 
 if __name__ == "__main__":

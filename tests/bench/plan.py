@@ -1,7 +1,12 @@
 """How much one invocation measures."""
 
+import atexit
+import shutil
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 from tests.bench.tools import Job
 from tests.bench.workloads import WORKLOADS
@@ -9,7 +14,7 @@ from tests.support import ROOT
 
 BUILD = ROOT / "build/bench"
 DEFAULT_REPEATS = 5
-AT_ONCE = 2
+DEFAULT_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -17,19 +22,21 @@ class Plan:
     workloads: tuple = tuple(WORKLOADS)
     repeats: int = DEFAULT_REPEATS
     scale: float = 1
+    at_once: int = DEFAULT_AT_ONCE
 
     def scaled(self, size):
         return max(1, round(size * self.scale))
 
+    def overlap(self, measure, names):
+        """{name: measure(name)}, for long work whose figures do not need an idle second core."""
+        with ThreadPoolExecutor(self.at_once) as pool:
+            return dict(zip(names, pool.map(measure, names), strict=True))
 
+
+@cache
 def prepared(name):
-    """Write a workload's inputs, and return its job."""
-    workload, folder = WORKLOADS[name], BUILD / "inputs" / name
+    """Write a workload's inputs, which last as long as this process, and return its job."""
+    workload, folder = WORKLOADS[name], Path(tempfile.mkdtemp(prefix="dangzero-bench-"))
+    atexit.register(shutil.rmtree, folder)
     workload.prepare(folder)
     return Job(workload.argv, folder, workload.environment())
-
-
-def two_at_a_time(measure, names):
-    """{name: measure(name)}, for long work whose figures do not need an idle second core."""
-    with ThreadPoolExecutor(AT_ONCE) as pool:
-        return dict(zip(names, pool.map(measure, names), strict=True))

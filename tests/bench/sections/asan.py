@@ -5,7 +5,7 @@ from dataclasses import replace
 from tests.bench import rebuild, timing
 from tests.bench.figures import MEAN, in_order, mean_ratio, ratio, table, times, yes_or_no
 from tests.bench.footprint import peak_memory
-from tests.bench.plan import prepared, two_at_a_time
+from tests.bench.plan import prepared
 from tests.bench.tools import DETECT, NATIVE, BenchError, Tool, own_program
 
 # The other tools do not look for leaks here either.
@@ -18,7 +18,7 @@ def measure(plan):
     names = [name for name in plan.workloads if name in rebuild.RECIPES]
     if not names:
         raise BenchError(f"only these workloads can be rebuilt: {', '.join(rebuild.RECIPES)}")
-    return {"workloads": {name: _compare(name, plan.repeats) for name in names}}
+    return {"workloads": {name: _compare(name, plan) for name in names}}
 
 
 def tables(figures):
@@ -40,14 +40,14 @@ def targets(_figures):
     return []
 
 
-def _compare(name, repeats):
+def _compare(name, plan):
     job = prepared(name)
     source = rebuild.fetch(name)
-    binaries = two_at_a_time(lambda kind: rebuild.build(name, source, kind, BUILDS[kind]), BUILDS)
+    binaries = plan.overlap(lambda kind: rebuild.build(name, source, kind, BUILDS[kind]), BUILDS)
     plain, sanitized = (replace(job, argv=[str(binaries[kind]), *job.argv[1:]]) for kind in BUILDS)
     jobs = timing.under([NATIVE, DETECT], plain) | timing.under([ASAN], sanitized)
     startup = timing.startups([NATIVE, DETECT])
     startup |= timing.startups([ASAN], own_program("nothing", flags=["-fsanitize=address"]))
-    timed = timing.compare(jobs, repeats, startup)
-    peaks = two_at_a_time(lambda tool: peak_memory(*jobs[tool]), jobs)
+    timed = timing.compare(jobs, plan.repeats, startup)
+    peaks = plan.overlap(lambda tool: peak_memory(*jobs[tool]), jobs)
     return {tool: timed[tool] | peaks[tool] for tool in jobs}

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tempfile
 from statistics import geometric_mean
 
 from dangzero_cli.launch import vm
@@ -22,7 +23,7 @@ from tests.bench.figures import (
     times,
     yes_or_no,
 )
-from tests.bench.plan import prepared, two_at_a_time
+from tests.bench.plan import prepared
 from tests.bench.tools import NATIVE, own_program, run
 from tests.support import DANGZERO, ROOT
 
@@ -45,7 +46,7 @@ def measure(plan):
     }
     guest = _in_guest("operations", {name: job.argv for name, job in programs.items()})
     # Each guest has one CPU, and each ratio comes from one guest. The slowest start first.
-    rows = two_at_a_time(lambda name: _workload(name, plan.repeats), plan.workloads[::-1])
+    rows = plan.overlap(lambda name: _workload(name, plan.repeats), plan.workloads[::-1])
     return {
         "accelerator": vm.status().accelerator,
         "host_costs": run(NATIVE, own_program("costs")).printed,
@@ -82,9 +83,11 @@ def _workload(name, repeats):
 
 
 def _in_guest(task, request):
-    driver = [sys.executable, "-m", "tests.bench.in_guest", task, json.dumps(request)]
-    shell = [DANGZERO, "vm", "shell", "--", *driver]
-    return json.loads(subprocess.check_output(shell, cwd=ROOT, stdin=subprocess.DEVNULL))
+    driver = [sys.executable, "-B", "-m", "tests.bench.in_guest", task, json.dumps(request)]
+    shell = [DANGZERO, "vm", "shell", "--", "env", f"PYTHONPATH={ROOT}", *driver]
+    # The working directory becomes a share, which is slower to read than the host's other files.
+    with tempfile.TemporaryDirectory() as empty:
+        return json.loads(subprocess.check_output(shell, cwd=empty, stdin=subprocess.DEVNULL))
 
 
 def _label(figures):

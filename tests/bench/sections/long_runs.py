@@ -15,7 +15,6 @@ from tests.bench.figures import (
     table,
     yes_or_no,
 )
-from tests.bench.plan import two_at_a_time
 from tests.bench.tools import DETECT, own_program, start
 
 LIVE = 10_000
@@ -51,7 +50,7 @@ def measure(plan):
         }
 
     limit = int(Path("/proc/sys/vm/max_map_count").read_text())
-    return {"max_map_count": limit, **two_at_a_time(soak, CASES)}
+    return {"max_map_count": limit, **plan.overlap(soak, CASES)}
 
 
 def is_the_kept_pointer(findings):

@@ -14,7 +14,7 @@ from tests.bench.figures import (
     times,
 )
 from tests.bench.footprint import peak_memory
-from tests.bench.plan import prepared, two_at_a_time
+from tests.bench.plan import prepared
 from tests.bench.sections.workloads import HEADINGS
 from tests.bench.tools import ALL_TOOLS
 
@@ -28,7 +28,7 @@ def measure(plan):
         return {tool.name: peak_memory(tool, job) for tool in ALL_TOOLS}
 
     # The last are the slowest, and would otherwise leave one core idle at the end.
-    return {"workloads": two_at_a_time(peaks, plan.workloads[::-1])}
+    return {"workloads": plan.overlap(peaks, plan.workloads[::-1])}
 
 
 def tables(figures):
