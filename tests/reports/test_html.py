@@ -56,7 +56,7 @@ def test_the_three_stacks_show_their_source_highlighted(page):
     line = bug.locator(".stack.alloc .line.here")
     colours = {
         line.get_by_text(token, exact=True).evaluate("token => getComputedStyle(token).color")
-        for token in ("sizeof", "malloc", "/* ALLOC */")
+        for token in ("sizeof", "session", "/* ALLOC */")
     }
     assert len(colours) == 3
 

@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from markupsafe import Markup
-from pygments import highlight
+from pygments import format as format_tokens
+from pygments import token
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
@@ -18,6 +19,11 @@ from dangzero_cli.model.text import printable
 _LONGEST_LINE = 240
 _TAB_WIDTH = 4
 _FORMATTER = HtmlFormatter(nowrap=True)
+# The others get no element, which keeps a large report quick to open.
+_COLOURED = {
+    *(token.Keyword, token.Literal, token.Comment),
+    *(token.Name.Function, token.Name.Class, token.Name.Builtin),
+}
 
 
 class Line(NamedTuple):
@@ -50,7 +56,11 @@ def _highlight(lines: tuple[str, ...], extension: str) -> list[Markup]:
     # An excerpt may start inside a comment, which the lexer has to see open.
     before, closer, _ = code.partition("*/")
     opener = "/*" if closer and "/*" not in before else ""
-    marked = highlight(f"{opener}\n{code}", _lexer(extension), _FORMATTER)
+    tokens = (
+        (kind if _COLOURED.intersection(kind.split()) else token.Text, text)
+        for kind, text in _lexer(extension).get_tokens(f"{opener}\n{code}")
+    )
+    marked = format_tokens(tokens, _FORMATTER)
     return [Markup(line) for line in marked.split("\n")[1 : len(lines) + 1]]
 
 
