@@ -124,6 +124,7 @@ static void take_pooled(struct plain_span *span, struct plain_cache *cache) {
         size_t number = word * WORD_BITS + __builtin_ctzll(span->pooled[word]);
         span->pooled[word] &= span->pooled[word] - 1;
         cache->slots[left - 1] = base + number * span->slot_size;
+        __builtin_prefetch((const void *)cache->slots[left - 1], 1);
     }
     cache->count = count;
     span->pool_cursor = word * WORD_BITS;

@@ -22,9 +22,9 @@ enum {
 enum slot_state {
     SLOT_UNUSED = 0,
     SLOT_MAX_SLACK = 0xfff0,
-    SLOT_GUARD,
     SLOT_QUARANTINED,
     SLOT_FREED,
+    SLOT_GUARD,
 };
 
 struct plain_span {

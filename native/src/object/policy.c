@@ -2,16 +2,27 @@
 
 #include "finding/finding.h"
 #include "finding/quarantine.h"
+#include "heap/plain.h"
 #include "os/options.h"
 
 #include <string.h>
 
 struct policy policy;
 
+/* Fills in `size` and `bytes`, at least. */
+INLINE bool find_live(uintptr_t address, struct object *object) {
+    if (!region_holds(REGION_PLAIN, address))
+        return census_find(address, object) && !object->freed && object->address == address;
+    struct slot slot = plain_slot_at(address);
+    uint16_t slack = atomic_load_explicit(slot.state, memory_order_relaxed);
+    object->size = slot.span->slot_size - slack;
+    object->bytes = address;
+    return slot.address == address && slot_is_live(slack);
+}
+
 size_t policy_size_of(uintptr_t address) {
     struct object object;
-    return census_find(address, &object) && !object.freed && object.address == address ? object.size
-                                                                                       : 0;
+    return find_live(address, &object) ? object.size : 0;
 }
 
 /* With --keep-going, a realloc of a freed object gets what is left of its contents. */
@@ -28,7 +39,7 @@ static SLOW_PATH void *resize_invalid(uintptr_t address, size_t size, struct cal
 
 void *policy_resize_by_copy(uintptr_t address, size_t size, struct call call) {
     struct object old;
-    if (unlikely(!census_find(address, &old) || old.freed || old.address != address))
+    if (unlikely(!find_live(address, &old)))
         return resize_invalid(address, size, call);
     void *fresh = policy.allocate(size, GRANULE, call);
     if (likely(fresh)) {

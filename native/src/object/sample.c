@@ -2,7 +2,7 @@
 #include "object/policy.h"
 #include "object/protected.h"
 #include "object/unprotected.h"
-#include "trace/unwind.h"
+#include "os/sys.h"
 
 enum {
     /* A site is this many frames, to see through wrappers such as xstrdup and operator new. */
@@ -13,6 +13,7 @@ enum {
 
     TABLE_LOG2 = 15,
     MAX_PROBES = 8,
+    SHORTCUTS = 4096,
 };
 
 /* Threads race on these without harm: a lost update protects one object more. */
@@ -20,20 +21,58 @@ struct tally {
     uint32_t key, protected_count;
 };
 
+/* A frame rule in one word, beside the low half of its return address. This walk runs for every
+ * allocation, and needs no site ids. */
+struct shortcut {
+    _Alignas(uint64_t) uint32_t tag;
+    uint16_t frame_words;
+    uint8_t bp_words;
+    bool from_bp;
+};
+
+static _Atomic struct shortcut shortcuts[SHORTCUTS];
 static __thread uint64_t random_state;
 
 static bool start(void) {
     return region_grow(REGION_SAMPLING, sizeof(struct tally) << TABLE_LOG2);
 }
 
+static SLOW_PATH bool is_readable_stack(const uintptr_t *start, const uintptr_t *end) {
+    return sys_readable((uintptr_t)start) && sys_readable((uintptr_t)(end - 1));
+}
+
+static SLOW_PATH struct shortcut learn_shortcut(uintptr_t address) {
+    struct frame_rule rule = site_get(site_at(address - 1))->rule;
+    struct shortcut shortcut = {.tag = (uint32_t)address, .from_bp = rule.base == FRAME_AT_BP};
+    if ((rule.base == FRAME_AT_SP || rule.base == FRAME_AT_BP) && rule.offset > 0 &&
+        rule.offset / sizeof(uintptr_t) <= UINT16_MAX && rule.saved_bp <= 0 &&
+        -rule.saved_bp <= rule.offset && -rule.saved_bp / sizeof(uintptr_t) <= UINT8_MAX) {
+        shortcut.frame_words = rule.offset / sizeof(uintptr_t);
+        shortcut.bp_words = -rule.saved_bp / sizeof(uintptr_t);
+    }
+    return shortcut;
+}
+
+/* The walk is bounded by the stack, so a stale or mistaken shortcut can only spoil the key. */
 INLINE uint64_t site_key(struct call call) {
-    struct cursor cursor = cursor_of_caller(call.frame);
-    uint64_t key = cursor.address;
-    struct site *site = site_get(site_at(cursor.address));
-    for (int frame = 1; frame < SITE_FRAMES && cursor_step(&cursor, site->rule); frame++) {
-        key = (key << 13 | key >> 51) + cursor.address;
-        if (frame + 1 < SITE_FRAMES)
-            site = site_get(site_of_caller(site, cursor.address));
+    const uintptr_t *sp = call.frame + 2, *bp = (const uintptr_t *)call.frame[0];
+    const uintptr_t *end = (const uintptr_t *)thread_stack_end((uintptr_t)call.frame);
+    uint64_t key = sp[-1];
+#pragma GCC unroll 4
+    for (int frame = 1; frame < SITE_FRAMES; frame++) {
+        uintptr_t address = sp[-1];
+        _Atomic struct shortcut *known = &shortcuts[(address ^ address >> 12) % SHORTCUTS];
+        struct shortcut shortcut = atomic_load_explicit(known, memory_order_relaxed);
+        if (unlikely(shortcut.tag != (uint32_t)address))
+            atomic_store_explicit(known, shortcut = learn_shortcut(address), memory_order_relaxed);
+        const uintptr_t *caller_sp = (shortcut.from_bp ? bp : sp) + shortcut.frame_words;
+        const uintptr_t *lowest = caller_sp - greater(shortcut.bp_words, 1);
+        if (unlikely(lowest < sp || lowest >= caller_sp ||
+                     (caller_sp > end && !is_readable_stack(lowest, caller_sp))))
+            break;
+        bp = shortcut.bp_words ? (const uintptr_t *)*lowest : bp;
+        sp = caller_sp;
+        key = (key << 13 | key >> 51) + sp[-1];
     }
     return hash_mix(0, key);
 }

@@ -6,6 +6,7 @@
 #include "os/thread.h"
 
 #include <string.h>
+#include <sys/single_threaded.h>
 
 INLINE void *unprotected_allocate(size_t size, size_t alignment, struct call call) {
     void *object = plain_allocate(size, alignment);
@@ -24,6 +25,10 @@ INLINE bool unprotected_close(uintptr_t address, struct slot slot, enum slot_sta
         if (likely(!slot.span->tampered) &&
             unlikely(canary_damage(address, slot.span->slot_size - slack)))
             overflow_examine(address, "free", call);
+        if (__libc_single_threaded) {
+            atomic_store_explicit(slot.state, next, memory_order_relaxed);
+            return true;
+        }
         if (likely(atomic_compare_exchange_strong(slot.state, &slack, next)))
             return true;
     }

@@ -144,11 +144,13 @@ static void read_plain_span(size_t index, words_visitor *visit, void *context) {
     struct reading reading = {visit, context, span->tampered};
     uint64_t live[PLAIN_MAX_SLOTS / WORD_BITS / 8];
     size_t batch = sizeof live * 8;
+    /* Quarantined slots are zeros. Reading a short one costs less than going round it. */
+    uint16_t last_state = span->size_class < PLAIN_FINE_CLASSES ? SLOT_QUARANTINED : SLOT_MAX_SLACK;
     for (size_t first = 0; first < span->frontier; first += batch) {
         size_t count = lesser(span->frontier - first, batch);
         uintptr_t base = plain_span_address(index) + first * span->slot_size;
         for (size_t word = 0; word * WORD_BITS < count; word++)
-            live[word] = plain_match(index, first + word * WORD_BITS, 1, SLOT_MAX_SLACK);
+            live[word] = plain_match(index, first + word * WORD_BITS, 1, last_state);
         for (struct run run = {0}; bits_next_run(live, count, &run);)
             read_words(base + run.start * span->slot_size, base + run.end * span->slot_size,
                        &reading);

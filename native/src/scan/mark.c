@@ -1,18 +1,21 @@
 #include "scan/mark.h"
 
 #include "heap/large.h"
+#include "os/bits.h"
 #include "os/journal.h"
 #include "os/sys.h"
 #include "os/world.h"
 #include "scan/roots.h"
 
+#include <emmintrin.h>
 #include <string.h>
 
 /* Measured against reading memory: a line of /proc/self/maps, and stopping a thread. */
 #define MAPPING_COST (4 * KIB)
 #define THREAD_COST (128 * KIB)
 
-static struct {
+static struct target {
+    struct region large;
     uintptr_t base;
     size_t size, bytes_read;
     unsigned shift;
@@ -22,24 +25,52 @@ static uint8_t *marks(void) {
     return region_table(REGION_MARKS);
 }
 
-/* Pointers and other words alternate unpredictably, so there is no branch on which it is: the
- * others mark a spare byte at the end. */
-static void mark_words(const uintptr_t *word, const uintptr_t *end, void *context) {
-    (void)context;
-    uintptr_t base = target.base, large_base = regions[REGION_LARGE].base;
-    size_t size = target.size, large_size = regions[REGION_LARGE].used;
-    unsigned shift = target.shift;
-    uint8_t *bytes = marks();
-    target.bytes_read += (end - word) * sizeof *word;
-    for (; word < end; word++) {
-        uintptr_t address = untagged(*word);
-        bytes[lesser(address - base, size) >> shift] = 1;
-        if (unlikely(address - large_base < large_size)) {
-            struct large *large = large_at(address);
-            if (large)
-                large->marked = true;
-        }
+/* Which of 16 words have bits 40 to 47 like an address in one of our heaps. Most words do not, and
+ * this sorts them out several times faster than a comparison of each. */
+INLINE uint64_t likely_pointers(const uintptr_t *words) {
+    __m128i quads[4];
+    for (size_t i = 0; i < COUNT_OF(quads); i++) {
+        __m128 high_halves = _mm_shuffle_ps(_mm_loadu_ps((const float *)(words + 4 * i)),
+                                            _mm_loadu_ps((const float *)(words + 4 * i + 2)),
+                                            _MM_SHUFFLE(3, 1, 3, 1));
+        quads[i] = _mm_srli_epi32(_mm_slli_epi32(_mm_castps_si128(high_halves), 16), 24);
     }
+    __m128i bytes =
+        _mm_packus_epi16(_mm_packs_epi32(quads[0], quads[1]), _mm_packs_epi32(quads[2], quads[3]));
+    __m128i above = _mm_cmpgt_epi8(bytes, _mm_set1_epi8(ALIASES_BASE / TIB - 1));
+    __m128i below = _mm_cmplt_epi8(bytes, _mm_set1_epi8(TABLES_BASE / TIB));
+    return (uint64_t)_mm_movemask_epi8(_mm_and_si128(above, below));
+}
+
+/* A word that points elsewhere marks a spare byte at the end, which saves a branch. */
+INLINE void mark_word(const struct target *heap, uintptr_t word) {
+    uintptr_t address = untagged(word);
+    marks()[lesser(address - heap->base, heap->size) >> heap->shift] = 1;
+    if (unlikely(address - heap->large.base < heap->large.used)) {
+        struct large *large = large_at(address);
+        if (large)
+            large->marked = true;
+    }
+}
+
+static void mark_words(const uintptr_t *word, const uintptr_t *end, void *context) {
+    enum {
+        BLOCK = 16
+    };
+    (void)context;
+    target.bytes_read += (end - word) * sizeof *word;
+    const struct target heap = target;
+    while (end - word >= BLOCK) {
+        size_t count = lesser(round_down(end - word, BLOCK), WORD_BITS);
+        uint64_t candidates = 0;
+        for (size_t i = 0; i < count; i += BLOCK)
+            candidates |= likely_pointers(word + i) << i;
+        for (; candidates; candidates &= candidates - 1)
+            mark_word(&heap, word[__builtin_ctzll(candidates)]);
+        word += count;
+    }
+    for (; word < end; word++)
+        mark_word(&heap, *word);
 }
 
 /* Not inlined, so that the callers' registers are saved on the stack before it is read. */
@@ -76,6 +107,7 @@ size_t mark_and_sweep(enum region_id heap, unsigned shift, void (*sweep)(const u
     target.base = regions[heap].base;
     target.size = regions[heap].used;
     target.shift = shift;
+    target.large = regions[REGION_LARGE];
     target.bytes_read = 0;
     size_t mark_count = (target.size >> shift) + 1, cost = 0;
 

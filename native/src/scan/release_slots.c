@@ -13,7 +13,7 @@
 enum {
     GRANULE_SHIFT = 4,
     /* The quarantine may grow to this share of what a scan reads. */
-    QUARANTINE_PERCENT = 60,
+    QUARANTINE_PERCENT = 50,
     /* What a unit of large_dead_weight stands for. */
     DEAD_PAGE_BYTES = 32,
 };
