@@ -59,11 +59,7 @@ def _extra_line(kind: Kind, stack: Stack) -> list[str]:
 
 def _frame_lines(stack: Stack) -> list[str]:
     operators = valgrind_view.operator_frames(stack) if stack.entry else 0
-    frames = stack.frames[operators:][:MOST_FRAMES]
-    functions = [frame.function for frame in frames]
-    if "main" in functions:
-        frames = frames[: functions.index("main") + 1]
-    return [_frame_line(frame) for frame in frames]
+    return [_frame_line(frame) for frame in stack.own_frames[operators:][:MOST_FRAMES]]
 
 
 def _frame_line(frame: Frame) -> str:

@@ -152,6 +152,13 @@ def test_a_generated_entry_is_in_valgrinds_form():
     assert "   fun:strlen\n" in generate(STRLEN)
 
 
+def test_a_generated_entry_leaves_out_libcs_start_up_code():
+    app = Frame(module="/src/app")
+    start_up = Frame(module=LIBC), Frame(function="__libc_start_main", module=LIBC), app
+
+    assert generate(finding(stack("draw", app, *start_up))).endswith("fun:draw\n   obj:*/app\n}")
+
+
 def test_a_generated_entry_covers_its_finding_and_no_other(covers):
     findings = [READ, STRLEN, MEMCPY, DOUBLE, FWRITE, CALL, LEAK]
 
