@@ -36,6 +36,7 @@ def detection():
         Case("detect/read.c", bug=READ),
         Case("detect/read.c", bug=READ, flags=("-no-pie",)),
         Case("detect/write_after_reuse.c", bug=Bug(access="write", size=40, offset=39)),
+        *variants("detect/update.c", "subtract add swap", bug=Bug(stacks=("free", "alloc"))),
         Case("detect/read_in_libc.c", bug=Bug(size=22, offset=None)),
         Case("detect/virtual_call.cpp", bug=Bug(size=16, offset=0)),
         Case("detect/aligned.c", bug=Bug(size=512, offset=511)),

@@ -5,9 +5,10 @@ import pytest
 from tests.native.batch import check_cases, run_batch
 from tests.native.cases import Bug, Case, build
 from tests.native.roots import ROOTS
-from tests.native.settings import BACKENDS, EVERY_MECHANISM, HARDEN, HOST, on
+from tests.native.settings import BACKENDS, EVERY_MECHANISM, HARDEN, HOST, KERNEL, on
 
 REUSED = 3
+FIRST_KERNEL_TO_WATCH_WRITES = (6, 7)
 # The object's size, and enough allocations for the address of an unreachable one to come back.
 SMALL = (24, 5000)
 PAGE_SIZED = (4096, 1500)
@@ -46,6 +47,15 @@ def test_a_pointer_to_any_page_keeps_a_bigger_object(dangzero, subtests, setting
 def test_a_pointer_that_moves_during_a_scan_is_not_missed(dangzero, subtests, setting):
     result = check_cases(dangzero, subtests, setting, [Case("reclaim/moving_pointer.c", bug=Bug())])
     assert result.run["scans"]["count"] >= 10
+
+
+@on(HOST.reclaiming())
+@pytest.mark.parametrize("how", ["resting", "moving"])
+def test_big_mappings_are_read_while_other_threads_run(dangzero, subtests, setting, how):
+    case = Case("reclaim/big_mapping.c", (how,), Bug())
+    scans = check_cases(dangzero, subtests, setting, [case]).run["scans"]
+    assert scans["count"] >= 10
+    assert (scans["concurrent"] >= 10) == (KERNEL >= FIRST_KERNEL_TO_WATCH_WRITES)
 
 
 @on(*RECLAIMING, HARDEN.reclaiming())

@@ -1,6 +1,7 @@
 #include "finding/diagnose.h"
 
 #include "alias/view.h"
+#include "finding/instruction.h"
 #include "heap/canary.h"
 #include "heap/plain.h"
 #include "os/sys.h"
@@ -155,6 +156,9 @@ static bool judge(struct finding *finding, const struct evidence *evidence) {
         return conclude(finding, FINDING_HEAP_OVERFLOW, before);
     if (is_use_after_free(finding, evidence)) {
         finding->overrun_of = other_reading(finding, evidence);
+        if (finding->access == ACCESS_WRITE &&
+            instruction_reads_first(finding->context->uc_mcontext.gregs[REG_RIP]))
+            finding->access = ACCESS_READ;
         /* Report the byte that libc was asked for, not the aligned one that it loaded. */
         if (finding->address < evidence->dead.address && evidence->pointer &&
             finding->access == ACCESS_READ && finding->address % GRANULE == 0)

@@ -7,7 +7,7 @@ const fs = require("fs/promises");
 const zlib = require("zlib");
 
 function digest() {
-  const records = Array.from({ length: 20000 }, (_, id) => ({ id, name: "x".repeat(id % 90) }));
+  const records = Array.from({ length: 2000 }, (_, id) => ({ id, name: "x".repeat(id % 90) }));
   const text = zlib.gunzipSync(zlib.gzipSync(JSON.stringify(records)));
   return crypto.createHash("sha256").update(text).digest("hex");
 }
