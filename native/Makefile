@@ -16,8 +16,7 @@ LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=
 # Linked aside and renamed, so that a running program keeps the library that it has.
 $(BUILD)/libdangzero.so: $(OBJECTS)
 	$(CC) $(CFLAGS) $(CODE) $(LTO) -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack \
-		-Wl,--build-id,-Bsymbolic-functions $(LDFLAGS) -o $@.new $^
-	mv $@.new $@
+		-Wl,--build-id,-Bsymbolic-functions $(LDFLAGS) -o $@.$$$$ $^ && mv $@.$$$$ $@
 
 $(BUILD)/%.o: src/%.c Makefile
 	@mkdir -p $(@D)

@@ -19,6 +19,7 @@ class Scans(Struct, frozen=True):
     count: int = 0
     total_ns: int = 0
     longest_pause_ns: int = 0
+    concurrent: int = 0  # scans that began while the other threads ran
 
 
 class Crash(Struct, frozen=True, kw_only=True):

@@ -87,6 +87,7 @@ class Journal:
                 count=words[_LAYOUT["WORD_SCANS"]],
                 total_ns=words[_LAYOUT["WORD_SCAN_NS"]],
                 longest_pause_ns=words[_LAYOUT["WORD_LONGEST_PAUSE_NS"]],
+                concurrent=words[_LAYOUT["WORD_CONCURRENT_SCANS"]],
             ),
         )
 

@@ -5,6 +5,7 @@
 #include "os/budget.h"
 #include "os/lock.h"
 #include "os/sys.h"
+#include "os/write_watch.h"
 
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
@@ -49,14 +50,9 @@ static long move_high(long low) {
 }
 
 static bool open_descriptor(void) {
-    long opened = sys(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
+    long opened = userfaultfd_open(UFFD_FEATURE_POISON);
     if (opened < 0)
         return false;
-    struct uffdio_api api = {.api = UFFD_API, .features = UFFD_FEATURE_POISON};
-    if (sys(SYS_ioctl, opened, UFFDIO_API, &api) < 0) {
-        sys(SYS_close, opened);
-        return false;
-    }
     opened = move_high(opened);
     sys(SYS_fstat, opened, &identity);
     descriptor = opened;
@@ -64,8 +60,7 @@ static bool open_descriptor(void) {
 }
 
 static bool watch(uintptr_t start, size_t size) {
-    struct uffdio_register request = {.range = {start, size}, .mode = UFFDIO_REGISTER_MODE_WP};
-    return sys(SYS_ioctl, descriptor, UFFDIO_REGISTER, &request) == 0;
+    return write_watch_add(descriptor, start, start + size) == 0;
 }
 
 static long poison(uintptr_t start, size_t size) {

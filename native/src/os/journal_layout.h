@@ -21,6 +21,14 @@ enum journal_layout {
     JOURNAL_WORD_SCANS = 7,      /* completed runs of the reclaimer */
     JOURNAL_WORD_SCAN_NS = 8,
     JOURNAL_WORD_LONGEST_PAUSE_NS = 9,
+    JOURNAL_WORD_CONCURRENT_SCANS = 10, /* those that began while the other threads ran */
+
+    /* Shared with the GDB extension. */
+    JOURNAL_WORD_DEBUGGEE = 16,         /* the process that it watches */
+    JOURNAL_WORD_SUMMONER = 17,         /* a process that waits for it to attach */
+    JOURNAL_WORD_RERUN_ALLOCATION = 18, /* the serial number of the object to stop at */
+    JOURNAL_WORD_RERUN_FREE = 19,
+    JOURNAL_WORD_RERUN_LINEAGE = 20, /* three words: the process to stop in */
 
     /* Coverage is the sum over the stripes; threads spread over them so as
      * not to share a cache line. */

@@ -17,6 +17,8 @@ enum {
     FEW_PAGES = 4,
 };
 
+bool maps_skip_unwritten;
+
 static void skip_field(const char **cursor) {
     *cursor += strcspn(*cursor, " ");
     *cursor += strspn(*cursor, " ");
@@ -70,7 +72,8 @@ static bool has_swapped_pages(void) {
 
 static bool ask_pagemap(uintptr_t start, size_t pages, unsigned char *touched) {
     enum {
-        PRESENT_OR_SWAPPED_SHIFT = 62
+        PRESENT_OR_SWAPPED_SHIFT = 62,
+        UNWRITTEN_SHIFT = 57
     };
     static uint64_t entries[BATCH_PAGES];
     long file = sys(SYS_openat, AT_FDCWD, PAGEMAP_PATH, O_RDONLY | O_CLOEXEC);
@@ -82,6 +85,8 @@ static bool ask_pagemap(uintptr_t start, size_t pages, unsigned char *touched) {
     for (size_t i = 0; i < pages; i++) {
         /* A guard page passes for a swapped one. */
         uint64_t state = entries[i] >> PRESENT_OR_SWAPPED_SHIFT;
+        if (maps_skip_unwritten && entries[i] >> UNWRITTEN_SHIFT & 1)
+            state = 0;
         touched[i] = state > 1 || (state == 1 && sys_readable(start + i * PAGE));
     }
     return count == (long)size;
@@ -89,6 +94,8 @@ static bool ask_pagemap(uintptr_t start, size_t pages, unsigned char *touched) {
 
 /* mincore misses swapped pages, but needs no descriptor and no permission. */
 static void find_touched(uintptr_t start, size_t pages, unsigned char *touched) {
+    if (pages > FEW_PAGES && maps_skip_unwritten && ask_pagemap(start, pages, touched))
+        return;
     if (pages > FEW_PAGES && sys(SYS_mincore, start, pages * PAGE, touched) == 0 &&
         !has_swapped_pages())
         return;

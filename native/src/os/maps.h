@@ -15,6 +15,9 @@ struct mapping {
 /* Visits each mapping in order of address. False if the list could not be read whole. */
 bool maps_each(void (*visit)(const struct mapping *mapping, void *context), void *context);
 
+/* While set, maps_each_touched leaves out the pages that a write watch shows as unwritten. */
+extern bool maps_skip_unwritten;
+
 /* Visits the parts of the private range [start, end) that may hold something other than zeros
  * or a file's own bytes, so that a huge reservation costs nothing to read. */
 void maps_each_touched(uintptr_t start, uintptr_t end,

@@ -142,6 +142,11 @@ static void read_span(size_t index, words_visitor *visit, void *context) {
 static void read_plain_span(size_t index, words_visitor *visit, void *context) {
     const struct plain_span *span = plain_span_get(index);
     struct reading reading = {visit, context, span->tampered};
+    if (maps_skip_unwritten) {
+        maps_each_touched(plain_span_address(index), plain_span_address(index + 1), read_words,
+                          &reading);
+        return;
+    }
     uint64_t live[PLAIN_MAX_SLOTS / WORD_BITS / 8];
     size_t batch = sizeof live * 8;
     /* Quarantined slots are zeros. Reading a short one costs less than going round it. */

@@ -3,8 +3,10 @@
 #include "heap/large.h"
 #include "os/bits.h"
 #include "os/journal.h"
+#include "os/maps.h"
 #include "os/sys.h"
 #include "os/world.h"
+#include "scan/head_start.h"
 #include "scan/roots.h"
 
 #include <emmintrin.h>
@@ -85,9 +87,10 @@ static __attribute__((noinline)) size_t mark(void) {
     return target.bytes_read + roots.mapping_count * MAPPING_COST + threads * THREAD_COST;
 }
 
-static void count_scan(uint64_t pause) {
+static void count_scan(uint64_t whole, uint64_t pause, bool had_head_start) {
     journal_add(JOURNAL_WORD_SCANS, 1);
-    journal_add(JOURNAL_WORD_SCAN_NS, pause);
+    journal_add(JOURNAL_WORD_SCAN_NS, whole);
+    journal_add(JOURNAL_WORD_CONCURRENT_SCANS, had_head_start);
     _Atomic uint64_t *longest = &journal_words[JOURNAL_WORD_LONGEST_PAUSE_NS];
     for (uint64_t seen = *longest; seen < pause;)
         if (atomic_compare_exchange_weak(longest, &seen, pause))
@@ -97,34 +100,50 @@ static void count_scan(uint64_t pause) {
 static void warn_once(void) {
     static bool warned;
     if (!warned)
-        journal_warn(
-            "freed addresses could not be reclaimed, so memory may grow: that needs /proc, "
-            "a free descriptor, and threads that do not block signal 33");
+        journal_warn("freed addresses could not be reclaimed, so memory may grow: that needs "
+                     "/proc, a free descriptor, and threads that do not block signal 33");
     warned = true;
 }
 
-size_t mark_and_sweep(enum region_id heap, unsigned shift, void (*sweep)(const uint8_t *marks)) {
-    target.base = regions[heap].base;
+/* Takes in what the heap has grown by since the last call, unmarked. */
+static bool cover(enum region_id heap) {
+    size_t from = target.size >> target.shift, end = (regions[heap].used >> target.shift) + 1;
+    if (!region_grow(REGION_MARKS, end + sizeof(uint64_t)))
+        return false;
+    memset(marks() + from, 0, end - from);
     target.size = regions[heap].used;
-    target.shift = shift;
     target.large = regions[REGION_LARGE];
-    target.bytes_read = 0;
-    size_t mark_count = (target.size >> shift) + 1, cost = 0;
+    return true;
+}
+
+static size_t pause_and_sweep(enum region_id heap, bool had_head_start, sweeper *sweep) {
+    if (!cover(heap) || !world_stop())
+        return 0;
+    maps_skip_unwritten = had_head_start;
+    size_t cost = mark();
+    maps_skip_unwritten = false;
+    if (cost) {
+        sweep(marks());
+        large_sweep();
+    }
+    world_resume();
+    return cost;
+}
+
+size_t mark_and_sweep(enum region_id heap, unsigned shift, sweeper *sweep) {
+    size_t last_bytes_read = target.bytes_read ? target.bytes_read : SIZE_MAX;
+    target = (struct target){.base = regions[heap].base, .shift = shift};
 
     /* A handler could move a pointer from where we have not looked to where we have. */
-    signal_set mask = sys_signal_mask(SIG_BLOCK, ALL_SIGNALS);
+    signal_set mask = sys_signal_mask(SIG_SETMASK, ALL_SIGNALS & ~signal_bit(STOP_SIGNAL));
     uint64_t start = sys_monotonic_ns();
-    if (region_grow(REGION_MARKS, mark_count + sizeof(uint64_t)) && world_stop()) {
-        memset(marks(), 0, mark_count);
-        cost = mark();
-        if (cost) {
-            sweep(marks());
-            large_sweep();
-        }
-        world_resume();
-    }
+    bool had_head_start = cover(heap) && head_start_take(mark_words, last_bytes_read);
+    uint64_t pause_start = sys_monotonic_ns();
+    size_t cost = pause_and_sweep(heap, had_head_start, sweep);
+    uint64_t pause = sys_monotonic_ns() - pause_start;
+    head_start_end();
     if (cost)
-        count_scan(sys_monotonic_ns() - start);
+        count_scan(sys_monotonic_ns() - start, pause, had_head_start);
     else
         warn_once();
     sys_signal_mask(SIG_SETMASK, mask);

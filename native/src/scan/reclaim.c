@@ -3,6 +3,7 @@
 #include "alias/alias.h"
 #include "heap/large.h"
 #include "os/options.h"
+#include "scan/head_start.h"
 #include "scan/mark.h"
 
 #include <emmintrin.h>
@@ -63,7 +64,7 @@ static void sweep(const uint8_t *marks) {
             sweep_view(view_get(index), marks + index * WINDOW_PAGES);
 }
 
-void reclaim_now(void) {
+static void reclaim_now(void) {
     size_t cost = mark_and_sweep(REGION_ALIASES, PAGE_SHIFT, sweep);
     alias_dead_pages = large_dead_weight = 0;
     if (cost) {
@@ -77,6 +78,6 @@ void reclaim_now(void) {
 
 void reclaim_if_due(void) {
     size_t due = options.reclaim_after ? options.reclaim_after : threshold;
-    if (alias_dead_pages + large_dead_weight >= due)
+    if (alias_dead_pages + large_dead_weight >= due && !head_start_is_running())
         reclaim_now();
 }

@@ -4,5 +4,3 @@
 
 /* Runs if what it would win is worth what the last scan cost. */
 void reclaim_if_due(void);
-
-void reclaim_now(void);

@@ -4,6 +4,7 @@
 #include "heap/plain.h"
 #include "os/options.h"
 #include "os/sys.h"
+#include "scan/head_start.h"
 #include "scan/mark.h"
 
 #include <string.h>
@@ -68,7 +69,7 @@ static void sweep(const uint8_t *marks) {
 
 void release_slots_if_due(void) {
     size_t due = options.reclaim_after ? options.reclaim_after * GRANULE : threshold;
-    if (quarantined_bytes + large_dead_weight * DEAD_PAGE_BYTES < due)
+    if (quarantined_bytes + large_dead_weight * DEAD_PAGE_BYTES < due || head_start_is_running())
         return;
     for (size_t index = 0; index < plain_span_count; index++)
         return_idle_pages(index);
