@@ -23,7 +23,7 @@ static void look_for_stack(const struct mapping *mapping, void *context) {
                          search->address < (uintptr_t)&self);
 }
 
-static const char *region_name(uintptr_t address, struct call call) {
+const char *finding_region_name(uintptr_t address, struct call call) {
     if (region_of(address) < REGION_SIGNAL_STACKS)
         return "heap";
     if (module_link_map(address))
@@ -46,7 +46,7 @@ void finding_bad_free(uintptr_t address, struct call call) {
     if (finding.object.freed && finding.object.address == address)
         finding.kind = FINDING_DOUBLE_FREE;
     else
-        finding.region = region_name(address, call);
+        finding.region = finding_region_name(address, call);
     finding_report(&finding);
 }
 

@@ -1,5 +1,6 @@
 #include "finding/event.h"
 
+#include "heap/loan.h"
 #include "os/bits.h"
 #include "os/journal.h"
 #include "trace/module.h"
@@ -101,9 +102,12 @@ static void add_holders(struct text *text, const struct holders *holders) {
 static void add_objects(struct text *text, const struct finding *finding) {
     const struct object *object = &finding->object;
     /* The plain heap forgets the size of what is freed. */
-    if (object->address && (object->record || !object->freed)) {
+    if (object->address && (object->record || object->release.stack || !object->freed)) {
         text_add(text, ",\"object\":{\"address\":%u", object->address);
         add_place(text, object, finding->address);
+        const struct loan *loan = loan_of(object->address, object->allocation.serial);
+        if (loan)
+            text_add(text, ",\"pool\":%u", loan->pool);
         text_add(text, "}");
     } else {
         text_add(text, ",\"object\":null");

@@ -68,7 +68,8 @@ static void record(void *argument) {
     const struct finding *finding = argument;
     journal_add(JOURNAL_WORD_FINDINGS, 1);
     thread_flush_counts();
-    const char *core = options.core && finding->kind != FINDING_LEAK ? core_write(finding) : NULL;
+    bool wants_core = options.core && finding->kind != FINDING_LEAK && !finding->absorbed;
+    const char *core = wants_core ? core_write(finding) : NULL;
     seen_add(finding, event_write_finding(finding, find_holders(finding), core));
     tell_if_unwatched(finding);
 }

@@ -58,6 +58,9 @@ _Noreturn void finding_end_process(void);
 /* Reports a free of what is no live object, as a double or an invalid one. */
 void finding_bad_free(uintptr_t address, struct call call);
 
+/* The `region` of an invalid free. */
+const char *finding_region_name(uintptr_t address, struct call call);
+
 /* Reports a use after free if libc's `name` gave the kernel `address`, and it is in a freed
  * object. */
 bool finding_check_argument(uintptr_t address, const char *name, struct call call);

@@ -9,6 +9,7 @@
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "scan/census.h"
+#include "sparse/place.h"
 
 #include <string.h>
 
@@ -38,6 +39,8 @@ EXPORT extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
 static void note_tampering(const void *start, size_t size) {
     uintptr_t address = (uintptr_t)start;
+    if (region_holds(REGION_SPARSE, address))
+        place_note_tampering(address, size);
     struct large *large = large_at(address);
     if (large)
         large->tampered = census_tampered = true;

@@ -1,6 +1,7 @@
 #include "object/finish.h"
 
 #include "finding/overflow.h"
+#include "object/policy.h"
 #include "object/start.h"
 #include "os/journal.h"
 #include "os/lock.h"
@@ -67,6 +68,8 @@ void runtime_finish(const ucontext_t *context, bool flush) {
     thread_flush_counts();
     if (self.phase == THREAD_BUSY || atomic_flag_test_and_set(&finished))
         return;
+    if (policy.finish)
+        policy.finish();
     if (options.leaks)
         check_leaks(context);
     overflow_check_all(flush ? flush_streams : NULL);

@@ -17,9 +17,12 @@ struct policy {
     void *(*resize)(uintptr_t address, size_t size, struct call call);
     /* 0 for what is no live object. */
     size_t (*size_of)(uintptr_t address);
+    /* At exit. May be NULL. */
+    void (*finish)(void);
 };
 
-extern const struct policy detect_policy, sample_policy, harden_policy, foreign_policy;
+extern const struct policy detect_policy, sample_policy, harden_policy, survive_policy,
+    foreign_policy;
 
 /* The one in force. */
 extern struct policy policy;

@@ -19,6 +19,8 @@ static const struct policy *named_policy(void) {
         return options.sample ? &sample_policy : &detect_policy;
     if (strcmp(options.mode, "harden") == 0)
         return &harden_policy;
+    if (strcmp(options.mode, "survive") == 0)
+        return &survive_policy;
     return NULL;
 }
 

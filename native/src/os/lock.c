@@ -34,6 +34,13 @@ void runtime_lock(void) {
         sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
 }
 
+bool runtime_try_lock(void) {
+    if (depth || !try_lock())
+        return false;
+    depth = 1;
+    return true;
+}
+
 void runtime_unlock(void) {
     if (depth == 1 && atomic_exchange(&state, OPEN) == CONTENDED)
         sys(SYS_futex, &state, FUTEX_WAKE_PRIVATE, 1);

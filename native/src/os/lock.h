@@ -3,5 +3,10 @@
  * A thread may take it again while it holds it, so that any code can report a finding. */
 #pragma once
 
+#include <stdbool.h>
+
 void runtime_lock(void);
 void runtime_unlock(void);
+
+/* False if any thread holds it, this one included. */
+bool runtime_try_lock(void);

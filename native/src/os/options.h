@@ -16,6 +16,7 @@ enum {
     X(leaks, "DANGZERO_LEAKS", 0, 1)                                                               \
     X(core, "DANGZERO_CORE", 0, 1)                                                                 \
     X(guard_percent, "DANGZERO_GUARD_PERCENT", 10, 50)                                             \
+    X(hot_pages, "DANGZERO_HOT_PAGES", 5000, UINT32_MAX)                                           \
     X(reclaim_after, "DANGZERO_RECLAIM_AFTER", 0, UINT64_MAX)
 
 /* name, variable, default */

@@ -14,6 +14,7 @@ enum region_id {
     REGION_PLAIN,
     REGION_LARGE,
     REGION_SPARE,
+    REGION_SPARSE, /* placed by --mode survive */
 
     /* Tables: zeroed private memory, from region_grow. */
     REGION_SIGNAL_STACKS,

@@ -9,6 +9,7 @@
 
 #include <linux/futex.h>
 #include <sys/single_threaded.h>
+#include <time.h>
 
 enum {
     ABSENT,
@@ -32,6 +33,7 @@ static size_t thread_count;
 static _Atomic int epoch;
 static int stopper;
 static void (*volatile deadlock_rescue)(void);
+static void (*on_tick)(void);
 static struct kernel_action glibc_action;
 static bool failed_before;
 
@@ -86,6 +88,9 @@ static void on_request(int signal, siginfo_t *info, void *context) {
     } else if (info->si_code == SI_QUEUE && info->si_errno == REQUEST_RESCUE) {
         if (deadlock_rescue && stopper == sys(SYS_gettid) && was_waiting_for_lock(context))
             deadlock_rescue();
+    } else if (info->si_code == SI_TIMER && on_tick) {
+        on_tick();
+        disturbance_note(context);
     } else if (glibc_action.flags & SA_SIGINFO) {
         glibc_action.handler(signal, info, context);
     }
@@ -185,6 +190,16 @@ const struct parked_thread *world_threads(size_t *count) {
 
 void world_on_deadlock(void (*rescue)(void)) {
     deadlock_rescue = rescue;
+}
+
+void world_tick(void (*tick)(void), long interval_ns) {
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = STOP_SIGNAL};
+    struct itimerspec period = {{.tv_nsec = interval_ns}, {.tv_nsec = interval_ns}};
+    int timer = 0;
+    on_tick = tick;
+    install_handler();
+    if (sys(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0)
+        sys(SYS_timer_settime, timer, 0, &period, NULL);
 }
 
 void world_forget(void) {

@@ -34,5 +34,9 @@ const struct parked_thread *world_threads(size_t *count);
  * `rescue` is called from a signal handler, to let the lock's owner run. NULL turns it off. */
 void world_on_deadlock(void (*rescue)(void));
 
+/* From now on calls `tick` in a signal handler, each time the process has used so much more CPU
+ * time (less than a second). It ends at fork and exec. */
+void world_tick(void (*tick)(void), long interval_ns);
+
 /* In a forked child, where the other threads do not exist. */
 void world_forget(void);

@@ -1,5 +1,6 @@
 #include "scan/leaks.h"
 
+#include "heap/loan.h"
 #include "os/region.h"
 #include "trace/index.h"
 
@@ -71,6 +72,15 @@ static void follow_unrecorded(const struct object *object, void *context) {
         census_read(object, follow_words, context);
 }
 
+/* A pool owns the objects that it has out, and they keep its memory in use. */
+static void follow_loan(const struct object *object, void *context) {
+    const struct loan *loan = loan_of(object->address, object->allocation.serial);
+    if (!loan)
+        return;
+    reach(object);
+    follow_words(&loan->chunk, &loan->chunk + 1, context);
+}
+
 static void lead_if_lost(const struct object *object, void *context) {
     (void)context;
     if (!object->record || object->record->freed != UNSEEN)
@@ -121,6 +131,7 @@ bool leaks_find(const ucontext_t *context, uintptr_t sp, void (*visit)(const str
     bool complete = roots_visit(
         &(struct roots){.context = context, .sp = sp, .precise = true, .visit = follow_root});
     census_each_live(follow_unrecorded, NULL);
+    census_each_live(follow_loan, NULL);
     drain();
     census_each_live(lead_if_lost, NULL);
     census_each_live(tally, NULL);

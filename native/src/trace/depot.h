@@ -17,7 +17,10 @@
     X(ALIGNED_ALLOC, "aligned_alloc")                                                              \
     X(VALLOC, "valloc")                                                                            \
     X(PVALLOC, "pvalloc")                                                                          \
-    X(FREE, "free")
+    X(FREE, "free")                                                                                \
+    X(POOL_ALLOC, "dangzero_pool_alloc")                                                           \
+    X(POOL_FREE, "dangzero_pool_free")                                                             \
+    X(POOL_FREE_ALL, "dangzero_pool_free_all")
 
 enum entry {
     ENTRY_NONE, /* by a fault */
