@@ -38,6 +38,14 @@ enum region_id {
     REGION_QUARANTINE,
     REGION_SEEN,
     REGION_SAMPLING,
+    REGION_LOANS,
+    REGION_LARGE_LOANS,
+    REGION_LOAN_LISTS,
+    REGION_SPARSE_TRACTS,
+    REGION_SPARSE_CELLS,
+    REGION_SPARSE_COPIES,
+    REGION_SPARSE_WORK,
+    REGION_SPARSE_STORES, /* mapped by its owner */
     REGION_GHOSTS, /* lies among the spans, so that kml can alias it */
     REGION_COUNT
 };
