@@ -20,6 +20,7 @@ _NOTICED = {
     "free": "Noticed when it was freed",
     "neighbour": "Noticed when its neighbour was freed",
     "exit": "Noticed at exit",
+    "compaction": "Noticed when its page was compacted",
 }
 _REALLOCATORS = ("realloc", "reallocarray")
 
