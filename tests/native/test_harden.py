@@ -56,4 +56,5 @@ def test_it_does_not_claim_to_have_checked_for_use_after_free(dangzero):
     result = HARDEN.run(dangzero, build("detect/read.c"))
     assert (result.status, result.findings) == (0, [])
     assert result.run["coverage"]["protected"] == 0
-    assert "harden" in result.report["verdict"]
+    assert "does not detect uses after free" in result.stderr
+    assert not result.report["clean"]

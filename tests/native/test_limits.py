@@ -45,9 +45,9 @@ def test_a_mechanism_that_was_asked_for_and_is_refused_is_an_error(dangzero, mec
 def test_a_fragmented_heap_leaves_the_program_its_mappings(dangzero, setting, size, count):
     result = setting.run(dangzero, build("limits/checkerboard.c"), size, count)
     assert (result.status, result.findings) == (0, []), result
-    if setting.mechanism == "mprotect" and MAX_MAP_COUNT <= DEFAULT_MAX_MAP_COUNT:
+    if (setting.mechanism, size) == ("mprotect", 24) and MAX_MAP_COUNT <= DEFAULT_MAX_MAP_COUNT:
         assert_loss_explained(result, "vm.max_map_count")
-    elif size == 24:
+    else:
         assert result.run["coverage"]["protected"] == result.run["coverage"]["objects"]
 
 

@@ -14,8 +14,11 @@ static inline char *reveal(uintptr_t hidden) {
 
 /* Overwrites the copies that returned functions left on the stack and in scratch registers. */
 static NOINLINE __attribute__((unused)) void wipe_traces(void) {
-    char below[8 * PAGE];
-    explicit_bzero(below, sizeof below);
+    /* No call: binding one would save the registers further down. */
+    volatile long below[PAGE];
+    for (size_t i = 0; i < COUNT(below); i++) {
+        below[i] = 0;
+    }
     __asm__ volatile(".irp name, eax, ecx, edx, esi, edi, r8d, r9d, r10d, r11d\n"
                      "xor %%\\name, %%\\name\n"
                      ".endr\n"

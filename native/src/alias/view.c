@@ -132,7 +132,7 @@ struct view *view_acquire(enum tier tier) {
             view = map_new(span);
     }
     if (!view) {
-        budget_warn(limit == LIMIT_COUNT ? LIMIT_ADDRESS_SPACE : limit);
+        budget_warn(limit == LIMIT_COUNT ? budget_limit_behind_failure() : limit);
         return NULL;
     }
     speed_up(tier, span);

@@ -4,6 +4,9 @@
 
 #include "os/base.h"
 
+/* Whether the array and the start of each entry are there. The rest need that. */
+bool child_environment_is_readable(char *const *given);
+
 /* How many words of scratch memory child_environment needs. */
 size_t child_environment_words(char *const *given);
 

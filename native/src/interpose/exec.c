@@ -16,11 +16,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Replaces `environment` for the rest of the block. */
+/* Replaces `environment` for the rest of the block. One that cannot be read is left for the kernel
+ * to refuse. */
 #define PREPARE_CHILD(environment, check)                                                          \
     object_enter_thread();                                                                         \
-    char *scratch[child_environment_words(environment)];                                           \
-    (environment) = child_environment(environment, check, scratch)
+    bool readable = child_environment_is_readable(environment);                                    \
+    char *scratch[readable ? child_environment_words(environment) : 1];                            \
+    (environment) = readable ? child_environment(environment, check, scratch) : (environment)
 
 /* A stop signal that was still pending would kill the new program, so none may be sent. */
 static bool begin_exec(void) {
@@ -33,8 +35,8 @@ static bool begin_exec(void) {
 }
 
 static void check_arguments(const char *name, const char *path, char *const *arguments,
-                            const uintptr_t *frame) {
-    arguments_check(name, "pa", (long[]){(long)path, (long)arguments},
+                            char *const *environment, const uintptr_t *frame) {
+    arguments_check(name, "paa", (long[]){(long)path, (long)arguments, (long)environment},
                     (struct call){frame, ENTRY_NONE});
 }
 
@@ -53,7 +55,7 @@ static void change_believed_mask(int how) {
     if (locked)                                                                                    \
         runtime_unlock();                                                                          \
     if (errno == EFAULT)                                                                           \
-        check_arguments(name, path, arguments, frame);                                             \
+        check_arguments(name, path, arguments, environment, frame);                                \
     return -1
 
 #define FRAME __builtin_frame_address(0)
@@ -150,7 +152,7 @@ EXPORT int execle(const char *path, const char *first, ...) {
         int error = NEXT(name)(child, path, actions, attributes, arguments, environment);          \
         change_believed_mask(SIG_UNBLOCK);                                                         \
         if (error == EFAULT)                                                                       \
-            check_arguments(#name, path, arguments, FRAME);                                        \
+            check_arguments(#name, path, arguments, environment, FRAME);                           \
         return error;                                                                              \
     }
 
@@ -163,7 +165,7 @@ SPAWNER(posix_spawnp, child_check_in_path(path))
     char **given = environ;                                                                        \
     char *const *environment = given;                                                              \
     PREPARE_CHILD(environment, child_check(AT_FDCWD, "/bin/sh"));                                  \
-    check_arguments(name, command, NULL, FRAME);                                                   \
+    check_arguments(name, command, NULL, environment, FRAME);                                      \
     if (environment != given)                                                                      \
         environ = (char **)environment;                                                            \
     __auto_type result = (call);                                                                   \

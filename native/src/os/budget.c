@@ -1,6 +1,7 @@
 #include "os/budget.h"
 
 #include "os/journal.h"
+#include "os/region.h"
 #include "os/sys.h"
 #include "os/text.h"
 
@@ -44,6 +45,11 @@ bool budget_allow_views(size_t bytes) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     sys(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
     return bytes <= limit.rlim_cur / ADDRESS_SPACE_SHARE;
+}
+
+enum limit budget_limit_behind_failure(void) {
+    bool has_address_space = budget_allow_views(TIB) && !region_unlock_new;
+    return has_address_space ? LIMIT_MAPPINGS : LIMIT_ADDRESS_SPACE;
 }
 
 void budget_warn(enum limit limit) {

@@ -24,5 +24,8 @@ enum limit {
     LIMIT_COUNT
 };
 
+/* Why the kernel refused a mapping that the budget allowed: it says ENOMEM for either limit. */
+enum limit budget_limit_behind_failure(void);
+
 /* Tells the user, once, that `limit` left objects unprotected, and what cures it. */
 void budget_warn(enum limit limit);

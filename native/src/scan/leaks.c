@@ -54,11 +54,6 @@ static void follow_words(const uintptr_t *word, const uintptr_t *end, void *cont
             reach(&object);
 }
 
-static void follow_root(const uintptr_t *start, const uintptr_t *end, void *context) {
-    if (((const struct roots *)context)->kind != ROOT_VECTORS)
-        follow_words(start, end, NULL);
-}
-
 static void drain(void) {
     struct object object;
     while (pending)
@@ -129,7 +124,7 @@ static void tally(const struct object *object, void *context) {
 bool leaks_find(const ucontext_t *context, uintptr_t sp, void (*visit)(const struct leak *leak)) {
     leader = NULL;
     bool complete = roots_visit(
-        &(struct roots){.context = context, .sp = sp, .precise = true, .visit = follow_root});
+        &(struct roots){.context = context, .sp = sp, .precise = true, .visit = follow_words});
     census_each_live(follow_unrecorded, NULL);
     census_each_live(follow_loan, NULL);
     drain();

@@ -1,7 +1,7 @@
 /* realloc carries the bytes over between any two sizes. */
 #include "../testing.h"
 
-static const size_t sizes[] = {1,    15,    16,    100,   4095,   4096,
+static const size_t sizes[] = {1,    15,     16,     100,    4095,   4096,
                                4097, 131071, 131072, 131073, 200000, 3 * MIB};
 
 int main(void) {

@@ -33,6 +33,7 @@ int main(int argc, char **argv) {
     size_t size = strtoul(argv[2], NULL, 10);
     size_t offset = strtoul(argv[3], NULL, 10);
     char *volatile local = NULL;
+    churn(5, size); /* the runtime itself points to the start of its heap */
     uintptr_t hidden = allocate(size);
     keep_in(argv[1], hidden - offset, &local);
     release(hidden);
