@@ -13,7 +13,8 @@ RECIPES = {
     "xz": ("xz-utils", "cmake -B out . && cmake --build out --target xz", "out/xz"),
     "lua": (
         "lua5.4",
-        "cd src && gcc $CFLAGS -DLUA_USE_LINUX -o lua $(ls *.c | grep -vx luac.c) -lm",
+        "cd src && echo '#define DEB_HOST_MULTIARCH \"\"' >lua5.4-deb-multiarch.h"
+        " && gcc $CFLAGS -DLUA_USE_LINUX -o lua $(ls *.c | grep -vx luac.c) -lm",
         "src/lua",
     ),
 }

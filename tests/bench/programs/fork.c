@@ -25,6 +25,7 @@ static double time_fork(const volatile char *object) {
 int main(int argc, char **argv) {
     require(argc == 2, "usage: fork BYTES");
     long count = number(argv[1]) / SIZE;
+    require(count > 0, "the heap is too small");
     void **table = new_table(count, SIZE);
 
     double dense = time_fork(table[0]);

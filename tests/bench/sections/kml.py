@@ -4,9 +4,10 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from statistics import geometric_mean
 
-from dangzero_cli.launch import vm
+from dangzero_cli.launch.vm import accelerator, settings
 from tests.bench import timing
 from tests.bench.figures import (
     MEAN,
@@ -37,21 +38,16 @@ OPERATIONS = {
 
 
 def measure(plan):
-    subprocess.run([DANGZERO, "vm", "build"], check=True, capture_output=True)
-    pairs = own_program("pairs", plan.scaled(PAIRS), 0, 1)
-    programs = {
-        "costs": own_program("costs", "ring0"),
-        "steps": own_program("steps"),
-        "pairs": pairs,
-    }
-    guest = _in_guest("operations", {name: job.argv for name, job in programs.items()})
-    # Each guest has one CPU, and each ratio comes from one guest. The slowest start first.
-    rows = plan.overlap(lambda name: _workload(name, plan.repeats), plan.workloads[::-1])
+    subprocess.run([DANGZERO, "vm", "build"], check=True, stdout=subprocess.DEVNULL)
+    # Each task has a guest of its own, so each ratio comes from one. The slowest start first.
+    tasks = {"operations": partial(_operations, plan)}
+    tasks |= {name: partial(_workload, name, plan.repeats) for name in plan.workloads[::-1]}
+    rows = plan.overlap(lambda name: tasks[name](), tasks)
     return {
-        "accelerator": vm.status().accelerator,
+        "accelerator": "tcg" if accelerator.why_not_kvm(settings.accelerator()) else "kvm",
         "host_costs": run(NATIVE, own_program("costs")).printed,
+        **rows.pop("operations"),
         "workloads": rows,
-        **guest,
     }
 
 
@@ -75,10 +71,19 @@ def targets(figures):
     ]
 
 
+def _operations(plan):
+    programs = {
+        "costs": own_program("costs", "ring0"),
+        "steps": own_program("steps"),
+        "pairs": own_program("pairs", plan.scaled(PAIRS), 0, 1),
+    }
+    return _in_guest("operations", {name: job.argv for name, job in programs.items()})
+
+
 def _workload(name, repeats):
     job = prepared(name)
     request = {"argv": job.argv, "inputs": str(job.cwd), "variables": job.variables}
-    on_host = timing.compare(timing.under([NATIVE], job), repeats, timing.startups([NATIVE]))
+    on_host = timing.compare(timing.under([NATIVE], job), 1, timing.startups([NATIVE]))
     return _in_guest("workload", request | {"repeats": repeats}) | {"host": on_host["native"]}
 
 
