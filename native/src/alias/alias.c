@@ -9,7 +9,7 @@
 enum {
     /* A new process uses few pages of its first span, and this many more with each view. That
      * balances the cost of views against the cost of touching, and at fork copying, pages. */
-    WIDTH_STEP = 32,
+    WIDTH_STEP = 8,
     DEAD_BATCH = 64,
 };
 
@@ -82,6 +82,12 @@ bool alias_refill(size_t size) {
         return false;
     widths[tier] = lesser(widths[tier] + WIDTH_STEP + size / PAGE * 4, WINDOW_PAGES);
     owned->end = widths[tier];
+    /* Not before the tier uses all of a span: a huge page is all there at once. */
+    struct span *span = span_get(owned->view->span);
+    if (owned->end == WINDOW_PAGES && !span->huge) {
+        span->huge = true;
+        span_collapse(owned->view->window.span);
+    }
     owned->offered = bits_count(owned->view->available, WINDOW_WORDS);
     return true;
 }

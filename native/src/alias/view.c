@@ -12,13 +12,11 @@ enum {
     WORTHWHILE_PAGES = WINDOW_PAGES / 4,
     /* Places that a mapping of the program's has taken. */
     MAX_COLLISIONS = 1024,
-    /* By then its views have grown to use a whole span. */
-    BUSY_VIEWS = 16,
 };
 
 size_t view_count;
 
-static size_t mapped_count, views_taken[TIER_COUNT];
+static size_t mapped_count;
 /* Every view that is not vacant, in the order of last use. */
 static TAILQ_HEAD(, view) by_age = TAILQ_HEAD_INITIALIZER(by_age);
 static STAILQ_HEAD(, view) vacant = STAILQ_HEAD_INITIALIZER(vacant);
@@ -113,14 +111,6 @@ static enum limit exceeded_limit(void) {
                                                                  : LIMIT_ADDRESS_SPACE;
 }
 
-/* Only for a tier that has shown itself to be busy: a huge page is all there at once. */
-static void speed_up(enum tier tier, size_t span) {
-    if (++views_taken[tier] < BUSY_VIEWS || span_get(span)->huge)
-        return;
-    span_get(span)->huge = true;
-    span_collapse(span_address(span));
-}
-
 struct view *view_acquire(enum tier tier) {
     enum limit limit = LIMIT_COUNT;
     struct view *view = NULL;
@@ -135,7 +125,6 @@ struct view *view_acquire(enum tier tier) {
         budget_warn(limit == LIMIT_COUNT ? budget_limit_behind_failure() : limit);
         return NULL;
     }
-    speed_up(tier, span);
     view->state = VIEW_OWNED;
     view->neglected = false;
     return view;
