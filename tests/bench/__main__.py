@@ -88,7 +88,9 @@ def _measure(name, plan):
     if targets := section.targets(figures):
         click.echo(f"{targets_table(targets)}\n")
     click.echo(f"({measured['seconds']} s)\n")
-    return results.outputs_agree(figures)
+    for workload, error in figures.get("failures", {}).items():
+        click.echo(f"{workload} failed: {error}\n", err=True)
+    return results.outputs_agree(figures) and not figures.get("failures")
 
 
 def _publish(into_docs):

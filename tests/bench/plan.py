@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from subprocess import CalledProcessError
 
-from tests.bench.tools import Job
+from tests.bench.tools import BenchError, Job
 from tests.bench.workloads import WORKLOADS
 from tests.support import ROOT
 
@@ -31,6 +32,22 @@ class Plan:
         """{name: measure(name)}, for long work whose figures do not need an idle second core."""
         with ThreadPoolExecutor(self.at_once) as pool:
             return dict(zip(names, pool.map(measure, names), strict=True))
+
+    def each_workload(self, measure):
+        """Measure the workloads. One that fails is named, and costs the others nothing."""
+        rows, failures = {}, {}
+
+        def attempt(name):
+            try:
+                rows[name] = measure(name)
+            except (BenchError, CalledProcessError) as error:
+                failures[name] = str(error)
+
+        # The last are the slowest, and would otherwise leave one core idle at the end.
+        self.overlap(attempt, self.workloads[::-1])
+        if not rows:
+            raise BenchError("\n".join(failures.values()))
+        return {"workloads": rows, "failures": failures}
 
 
 @cache

@@ -35,8 +35,12 @@ def save(folder, section, figures, measured, *, merge=False):
     result = {"measured": [measured], "figures": figures}
     earlier = load(folder).get(section)
     if merge and earlier and "workloads" in figures:
-        workloads = earlier["figures"]["workloads"] | figures["workloads"]
-        result["figures"] = figures | {"workloads": workloads}
+        kept = {
+            name: row
+            for name, row in earlier["figures"]["workloads"].items()
+            if name not in figures["failures"]
+        }
+        result["figures"] = figures | {"workloads": kept | figures["workloads"]}
         result["measured"] = [*earlier["measured"], measured]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{section}.json").write_text(json.dumps(result, indent=1) + "\n")

@@ -28,7 +28,8 @@ def workload_row(**cpu):
 
 def workload_figures(names=WORKLOADS, **cpu):
     startup = dict.fromkeys(workload_row(), NO_STARTUP)
-    return {"startup": startup, "workloads": {name: workload_row(**cpu) for name in names}}
+    rows = {name: workload_row(**cpu) for name in names}
+    return {"startup": startup, "workloads": rows, "failures": {}}
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_coverage_is_never_rounded_up_to_all():
 def test_the_mean_is_geometric_and_the_worst_workload_is_named():
     figures = workload_figures()
     figures["workloads"]["jq"] = workload_row(detect=36)
-    mean, worst, *_ = workloads.targets(figures)
+    mean, _, worst, *_ = workloads.targets(figures)
     assert mean.value == pytest.approx(9 ** (12 / 13))
     assert worst.row() == [
         "Faster than Valgrind, worst workload (jq)",
@@ -138,6 +139,18 @@ def test_results_of_several_goes_add_up(tmp_path):
     assert [(row[1], row[3]) for row in rows[2:4]] == [("xz", "4.00x"), ("jq", "2.00x")]
     assert "abc1234" in tables["machine"]
     assert "def5678" in tables["machine"]
+
+
+def test_a_workload_that_fails_loses_only_its_own_figures(tmp_path):
+    def measure(name):
+        tools.run(NATIVE, Job(["test", name, "=", "xz"]))
+        return workload_row()
+
+    results.save(tmp_path, "workloads", workload_figures(["jq", "lua"]), MEASURED)
+    figures = Plan(workloads=("xz", "jq")).each_workload(measure)
+    assert list(figures["failures"]) == ["jq"]
+    results.save(tmp_path, "workloads", figures, MEASURED, merge=True)
+    assert set(results.load(tmp_path)["workloads"]["figures"]["workloads"]) == {"xz", "lua"}
 
 
 def test_only_marked_tables_are_rewritten():

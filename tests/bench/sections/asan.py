@@ -18,7 +18,8 @@ def measure(plan):
     names = [name for name in plan.workloads if name in rebuild.RECIPES]
     if not names:
         raise BenchError(f"only these workloads can be rebuilt: {', '.join(rebuild.RECIPES)}")
-    return {"workloads": {name: _compare(name, plan) for name in names}}
+    in_turn = replace(plan, workloads=tuple(names), at_once=1)
+    return in_turn.each_workload(lambda name: _compare(name, plan))
 
 
 def tables(figures):

@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from statistics import geometric_mean
 
 from dangzero_cli.launch.vm import accelerator, settings
@@ -39,15 +38,12 @@ OPERATIONS = {
 
 def measure(plan):
     subprocess.run([DANGZERO, "vm", "build"], check=True, stdout=subprocess.DEVNULL)
-    # Each task has a guest of its own, so each ratio comes from one. The slowest start first.
-    tasks = {"operations": partial(_operations, plan)}
-    tasks |= {name: partial(_workload, name, plan.repeats) for name in plan.workloads[::-1]}
-    rows = plan.overlap(lambda name: tasks[name](), tasks)
     return {
         "accelerator": "tcg" if accelerator.why_not_kvm(settings.accelerator()) else "kvm",
         "host_costs": run(NATIVE, own_program("costs")).printed,
-        **rows.pop("operations"),
-        "workloads": rows,
+        **_operations(plan),
+        # Each workload has a guest of its own, so each ratio comes from one.
+        **plan.each_workload(lambda name: _workload(name, plan.repeats)),
     }
 
 

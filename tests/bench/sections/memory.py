@@ -27,8 +27,7 @@ def measure(plan):
         job = prepared(name)
         return {tool.name: peak_memory(tool, job) for tool in ALL_TOOLS}
 
-    # The last are the slowest, and would otherwise leave one core idle at the end.
-    return {"workloads": plan.overlap(peaks, plan.workloads[::-1])}
+    return plan.each_workload(peaks)
 
 
 def tables(figures):

@@ -1,5 +1,7 @@
 """CPU time of the 13 workloads, native, in each mode and under Valgrind."""
 
+from dataclasses import replace
+
 from tests.bench import timing
 from tests.bench.figures import (
     MEAN,
@@ -24,11 +26,11 @@ HEADINGS = {"detect": "detect", "sample": "`--sample`", "harden": "harden", "val
 
 def measure(plan):
     startup = timing.startups(ALL_TOOLS)
-    rows = {
-        name: timing.compare(timing.under(ALL_TOOLS, prepared(name)), plan.repeats, startup)
-        for name in plan.workloads
-    }
-    return {"startup": startup, "workloads": rows}
+
+    def compare(name):
+        return timing.compare(timing.under(ALL_TOOLS, prepared(name)), plan.repeats, startup)
+
+    return {"startup": startup, **replace(plan, at_once=1).each_workload(compare)}
 
 
 def tables(figures):
@@ -49,6 +51,7 @@ def targets(figures):
         Target(*arguments, doubt=doubt)
         for arguments in (
             ("Faster than Valgrind, geometric mean", mean_gain, "at least", 8),
+            ("The same, against the least that we accept", mean_gain, "at least", 5),
             (f"Faster than Valgrind, worst workload ({worst})", gains[worst], "at least", 1.5),
             ("Coverage, worst workload", least_coverage, "at least", 1, coverage),
             (f"Reclaimer's share, worst workload ({most})", shares[most], "under", 0.05, percent),
