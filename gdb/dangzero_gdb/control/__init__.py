@@ -1,0 +1,1 @@
+"""Stopping the program where the runtime asks, and starting it again."""

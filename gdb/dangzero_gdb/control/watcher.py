@@ -1,0 +1,167 @@
+"""Hearing the runtime's notices, and what follows at the stop."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import gdb
+from dangzero_gdb.control import children, rerun, steps
+from dangzero_gdb.control.signals import FAULTS, Signals
+from dangzero_gdb.guard import guarded
+from dangzero_gdb.program import frames, places
+from dangzero_gdb.program import runtime as runtimes
+from dangzero_gdb.program.runtime import Runtime
+from dangzero_gdb.story import history, why, words
+from dangzero_gdb.tables.findings import Finding, recent_findings
+
+_NOTICE_FUNCTION = "dangzero_notice"
+
+
+class Notice(NamedTuple):
+    """As `struct notice` in native/src/finding/debug_notice.h."""
+
+    kind: str
+    address: int
+    stack: int
+    serial: int
+
+
+class _NoticeBreakpoint(gdb.Breakpoint):
+    def __init__(self, watcher: "Watcher") -> None:
+        super().__init__(function=_NOTICE_FUNCTION, internal=True, qualified=True)
+        # An IDE needs to be told where the program has stopped.
+        self.silent = b"mi" not in _interpreter()
+        self._watcher = watcher
+
+    def stop(self) -> bool:
+        return self._watcher.hear()
+
+
+class Watcher:
+    """There is one."""
+
+    def __init__(self) -> None:
+        self.findings_shown = 0
+        self._signals = Signals()
+        self._breakpoint: gdb.Breakpoint | None = None
+        self._stopped_for: Notice | None = None
+        # The threads whose signal is to come again, with the finding or None for a crash.
+        self._expected: dict[gdb.InferiorThread, Finding | None] = {}
+
+    def install(self) -> None:
+        gdb.events.new_objfile.connect(self._on_new_module)
+        gdb.events.clear_objfiles.connect(self._on_modules_gone)
+        gdb.events.stop.connect(self._on_stop)
+        gdb.events.exited.connect(self._on_exit)
+        gdb.events.gdb_exiting.connect(lambda _: children.end_all())
+        if any(runtimes.is_runtime(each.filename) for each in gdb.objfiles()):
+            self._meet_runtime()
+
+    def hear(self) -> bool:
+        """At the runtime's breakpoint. True to stop there."""
+        runtime = runtimes.find()
+        if not runtime:
+            return False
+        address = runtimes.register(gdb.newest_frame(), "rdi")
+        row = runtime.struct("notice", address)
+        kind = runtime.layout.names("notice")[row["kind"]]
+        runtimes.write(address + runtime.layout["notice.answered"], b"\1")
+        if kind == "start":
+            rerun.on_start(runtime)
+        elif kind in ("fault", "crash"):
+            finding = recent_findings(runtime)[0] if kind == "fault" else None
+            self._expected[gdb.selected_thread()] = finding
+        else:
+            self._stopped_for = Notice(kind, row["address"], row["stack"], row["serial"])
+        self._watch(runtime)
+        return self._stopped_for is not None
+
+    def show_finding(self, runtime: Runtime, finding: Finding) -> None:
+        """Explain it, and leave the user in their own frame."""
+        self.findings_shown += 1
+        words.show(["", *why.explain(runtime, finding), "", *rerun.on_finding(runtime, finding)])
+        why.select_guilty_frame(finding)
+        gdb.execute("frame")
+
+    def _watch(self, runtime: Runtime | None) -> None:
+        self._expected = {each: found for each, found in self._expected.items() if each.is_valid()}
+        if not runtime or runtimes.connection() == "core":
+            self._signals.give_back()
+            return
+        self._signals.take(expecting_fault=bool(self._expected))
+        children.listen(runtime)
+
+    @guarded
+    def _meet_runtime(self) -> None:
+        if runtimes.connection() in ("", "core"):
+            return
+        runtimes.check_version()
+        if not self._breakpoint:
+            self._breakpoint = _NoticeBreakpoint(self)
+        if runtime := runtimes.find():
+            self._watch(runtime)
+
+    def _on_new_module(self, event: gdb.NewObjFileEvent) -> None:
+        places.forget()
+        if runtimes.is_runtime(event.new_objfile.filename):
+            runtimes.forget()
+            self._meet_runtime()
+
+    def _on_modules_gone(self, _event: gdb.ClearObjFilesEvent) -> None:
+        places.forget()
+        runtimes.forget()
+        if not any(runtimes.is_runtime(each.filename) for each in gdb.objfiles()):
+            self._signals.give_back()
+
+    @guarded
+    def _on_exit(self, event: gdb.ExitedEvent) -> None:
+        runtimes.forget()
+        self._expected.clear()
+        if parent := children.on_exit(event.inferior):
+            words.show([f"dangzero: its parent is stopped; `inferior {parent.num}` goes back."])
+            self._signals.take(expecting_fault=False)
+        else:
+            self._signals.give_back()
+            words.show(rerun.on_exit())
+
+    @guarded
+    def _on_stop(self, event: gdb.StopEvent) -> None:
+        notice, self._stopped_for = self._stopped_for, None
+        at_fault = isinstance(event, gdb.SignalEvent) and event.stop_signal in FAULTS
+        if notice:
+            self._act_on(runtimes.current(), notice)
+        elif at_fault and self._expected:
+            self._on_expected_signal(runtimes.current())
+        elif type(event) is gdb.StopEvent and steps.is_runtimes():
+            steps.hand_back()
+
+    def _on_expected_signal(self, runtime: Runtime) -> None:
+        # Another thread's first fault may have come in between. It is then still to be judged.
+        finding = self._expected.pop(gdb.selected_thread(), next(iter(self._expected.values())))
+        self._watch(runtime)
+        if finding:
+            self.show_finding(runtime, finding)
+        else:
+            words.show(["dangzero: this crash is no finding: it touched no freed object."])
+            words.show(rerun.on_exit())
+
+    def _act_on(self, runtime: Runtime, notice: Notice) -> None:
+        if notice.kind == "summons":
+            children.adopt(runtime)
+        elif notice.kind == "call":
+            self.show_finding(runtime, recent_findings(runtime)[0])
+        else:
+            target = history.object_at(runtime, notice.address)
+            call = runtime.depot.stack(notice.stack).entry if notice.kind == "free" else None
+            done = f"{call or 'free'} is about to free" if notice.kind == "free" else "allocated"
+            lines = [f"dangzero: {done} the {target.size}-byte object at {target.address:#x}."]
+            words.show(lines + rerun.on_arrival(runtime, target, notice.stack, notice.serial))
+            frames.user_frame(frames.caller_of_runtime(), freeing=bool(call)).select()
+            gdb.execute("frame")
+
+
+def _interpreter() -> bytes:
+    """GDB's `-i` option."""
+    arguments = Path("/proc/self/cmdline").read_bytes().replace(b"=", b"\0").split(b"\0")
+    pairs = zip(arguments, arguments[1:], strict=False)
+    flags = (b"i", b"interpreter", b"interp", b"ui")
+    return next((value for flag, value in pairs if flag.lstrip(b"-") in flags), b"")

@@ -1,0 +1,1 @@
+"""What GDB knows of the program: its memory, symbols, types and variables."""

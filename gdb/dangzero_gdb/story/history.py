@@ -1,0 +1,116 @@
+"""`dangzero object`: an object's life."""
+
+from collections.abc import Iterator
+
+from dangzero_gdb.errors import RefusalError
+from dangzero_gdb.program import places
+from dangzero_gdb.program.runtime import Runtime
+from dangzero_gdb.program.variables import Pointer
+from dangzero_gdb.story import naming, words
+from dangzero_gdb.tables.heap import HeapObject, Moment
+
+
+def describe(runtime: Runtime, pointer: Pointer) -> Iterator[str]:
+    """Whatever the pointer points to."""
+    target = runtime.heap.find(pointer.address)
+    if not target:
+        yield stranger(runtime, pointer.address)
+        return
+    shape = naming.shape_of(runtime, target, [pointer]) if has_size(target) else None
+    offset = pointer.address - target.address
+    member = shape.member(offset) if shape and offset and target.holds(pointer.address) else None
+    part = f" (`{member.public_path.lstrip('.')}`)" if member and member.public_path else ""
+    kind = f", {shape}" if shape else ""
+    place = _relation(target, offset, part)
+    start = f" at {target.address:#x}" if offset else ""
+    sentence = f"{pointer.address:#x} is {place} {an_object(target)}{start}{kind}."
+    now = runtime.variable("allocation_serial")
+    yield from words.paragraphs([sentence], *life(runtime, target, now))
+
+
+def object_at(runtime: Runtime, address: int) -> HeapObject:
+    """Raises RefusalError unless the address is in an object, or just past its end."""
+    target = runtime.heap.find(address)
+    if not target:
+        raise RefusalError(stranger(runtime, address).removesuffix("."))
+    if not target.reaches(address):
+        raise RefusalError(f"{address:#x} is outside the nearest object, at {target.address:#x}")
+    return target
+
+
+def stranger(runtime: Runtime, address: int) -> str:
+    """A sentence about an address that is in no object."""
+    if not address:
+        return "That is a null pointer, not a heap object."
+    if runtime.heap.manages(address):
+        return (
+            f"{address:#x} is in the heap, but in no object: none was made there, or it was "
+            "freed and forgotten once nothing pointed to it."
+        )
+    symbol = places.symbol_at(address)
+    where = f": it is in `{symbol[0]}`" if symbol else ""
+    return f"{address:#x} is not a heap object{where}."
+
+
+def has_size(target: HeapObject) -> bool:
+    return target.allocation is not None or not target.freed
+
+
+def an_object(target: HeapObject) -> str:
+    if not has_size(target):
+        return "a freed object"
+    return f"a {'freed' if target.freed else 'live'} {target.size}-byte object"
+
+
+def has_history(target: HeapObject) -> bool:
+    return bool(target.allocation and target.allocation.stack)
+
+
+def no_history(runtime: Runtime) -> str:
+    """Why an object has none."""
+    if runtime.mode != "detect":
+        return f"--mode {runtime.mode} keeps no history; use --mode detect"
+    if runtime.variable("sample"):
+        return "--sample left this object out, so it has no history; run without --sample"
+    return "this object has no history: it was made when a limit had been reached"
+
+
+def life(runtime: Runtime, target: HeapObject, now: int, freed: str = "Freed") -> list[list[str]]:
+    """A paragraph for the free and one for the allocation. `now` is a serial number."""
+    if not has_history(target):
+        return [[f"({no_history(runtime)})"]]
+    moments = (
+        (freed, target.release, now),
+        ("Allocated", target.allocation, None if target.freed else now),
+    )
+    return [moment_lines(runtime, verb, moment, at) for verb, moment, at in moments if moment]
+
+
+def moment_lines(runtime: Runtime, verb: str, moment: Moment, now: int | None) -> list[str]:
+    stack = runtime.depot.stack(moment.stack)
+    if stack.entry in ("realloc", "reallocarray") and verb != "Allocated":
+        verb += " by realloc"
+    lines = words.stack_lines(stack.entry, places.of_stack(stack))
+    return [f"{verb}{in_thread(moment)}{_age(moment, now)}", *lines]
+
+
+def in_thread(moment: Moment) -> str:
+    return f" in thread {moment.thread}" if moment.thread else ""
+
+
+def _age(moment: Moment, now: int | None) -> str:
+    if now is None or not moment.serial:
+        return ""
+    if now <= moment.serial:
+        return ", with no allocation since"
+    return f", {words.plural(now - moment.serial, 'allocation')} earlier"
+
+
+def _relation(target: HeapObject, offset: int, part: str) -> str:
+    if offset < 0:
+        return f"{words.plural(-offset, 'byte')} before"
+    if offset > target.size:
+        return f"{words.plural(offset - target.size, 'byte')} past the end of"
+    if not offset:
+        return "the start of"
+    return "just past the end of" if offset == target.size else f"at offset {offset}{part} of"

@@ -1,0 +1,182 @@
+"""`dangzero why`: a finding, in the words that `dangzero run` has for it and then some."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+
+import gdb
+from dangzero_gdb.errors import RefusalError
+from dangzero_gdb.program import frames, places
+from dangzero_gdb.program.runtime import Runtime, no_calls, register, unsigned
+from dangzero_gdb.story import history, naming, origin, words
+from dangzero_gdb.story.naming import Name
+from dangzero_gdb.tables.findings import Finding, recent_findings
+from dangzero_gdb.tables.heap import HeapObject, Moment
+
+_SHOWN_FRAMES = 16
+_FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
+_NOUNS = {"read": "read", "write": "write", "execute": "call", "syscall": "system call"}
+_VERBS = {"read": "reads", "write": "writes", "execute": "calls", "free": "frees"}
+_REGIONS = {"stack": "a stack address", "global": "a global's address"}
+_HEADINGS = {
+    "double-free": "Freed again",
+    "invalid-free": "Freed",
+    "free": "Noticed when it was freed",
+    "neighbour": "Noticed when its neighbour was freed",
+    "exit": "Noticed at exit",
+}
+
+
+def current_finding(runtime: Runtime) -> Finding:
+    """The selected thread's if it has one, or else the latest."""
+    recent, thread = recent_findings(runtime), frames.control_block()
+    own = next((each for each in recent if each.thread == thread), None)
+    if own and frames.find(own.pc, own.sp):
+        return own
+    address = _fault_address()
+    if address is not None and (found := _undiagnosed(runtime, address)):
+        return found
+    if address is not None:
+        raise RefusalError(f"the fault at {address:#x} is in no freed object")
+    if not recent:
+        raise RefusalError("there is no finding in this process so far")
+    return own or recent[0]
+
+
+def select_guilty_frame(finding: Finding) -> gdb.Frame | None:
+    """Select the thread and the user's own frame, and return the frame that did it.
+
+    None if the program has moved on."""
+    selected = gdb.selected_thread()
+    for _ in frames.each_thread():
+        if frames.control_block() == finding.thread:
+            guilty = (
+                frames.find(finding.pc, finding.sp) if finding.pc else frames.caller_of_runtime()
+            )
+            if guilty:
+                frames.user_frame(guilty, freeing=finding.access == "free").select()
+                return guilty
+    selected.switch()
+    return None
+
+
+def explain(runtime: Runtime, finding: Finding) -> list[str]:
+    """Leaves the selection as it was."""
+    with frames.selection_kept(), no_calls():
+        guilty = select_guilty_frame(finding)
+        summary = [f"dangzero: {finding.kind}: {_sentence(runtime, finding)}"]
+        if guilty and not finding.noticed:
+            summary += _naming(runtime, finding, guilty)
+        access = _access(runtime, finding, guilty)
+    freed = "First freed" if finding.kind == "double-free" else "Freed"
+    now = finding.moment.serial or runtime.variable("allocation_serial")
+    life = history.life(runtime, finding.target, now, freed) if finding.target else []
+    return list(words.paragraphs(summary, access, *life, _remarks(runtime, finding, guilty)))
+
+
+def _fault_address() -> int | None:
+    with contextlib.suppress(gdb.error):
+        info = gdb.parse_and_eval("$_siginfo")
+        if int(info["si_signo"]) in _FAULT_SIGNALS and int(info["si_code"]) > 0:
+            return unsigned(info["_sifields"]["_sigfault"]["si_addr"])
+    return None
+
+
+def _undiagnosed(runtime: Runtime, address: int) -> Finding | None:
+    """GDB stopped at the signal itself, as it does before the extension is loaded."""
+    target, frame = runtime.heap.find(address), gdb.newest_frame()
+    if not (target and target.release and target.holds(address)):
+        return None
+    guilty = (frames.control_block(), frame.pc(), register(frame, "rsp"))
+    return Finding("use-after-free", None, address, target, Moment(0, 0, 0), *guilty)
+
+
+def _sentence(runtime: Runtime, finding: Finding) -> str:
+    target = finding.target
+    what = words.sized(target.size) if target and history.has_size(target) else "an object"
+    place = f"at offset {finding.address - target.address} of {what}" if target else f"in {what}"
+    if finding.access != "free":
+        return f"{_NOUNS.get(finding.access or '', 'access')} {place}"
+    call = runtime.depot.stack(finding.moment.stack).entry or "free"
+    if finding.kind == "double-free":
+        return f"{call} of {what} that was already freed"
+    if target:
+        return f"{call} of a pointer {place}"
+    return f"{call} of {_REGIONS.get(finding.region, 'an address')} that was never allocated"
+
+
+def _naming(runtime: Runtime, finding: Finding, guilty: gdb.Frame) -> Iterator[str]:
+    target = finding.target
+    if not target or not history.has_size(target):
+        return
+    elsewhere = finding.access == "syscall" or not places.of_frame(guilty, {}).is_user
+    name = naming.name_access(
+        runtime, target, finding.address, passed=elsewhere or finding.access == "free"
+    )
+    if phrase := _phrase(name, finding, _the_object(runtime, target, name)):
+        yield f"  It {_VERBS.get(finding.access or '', 'uses')} {phrase}."
+
+
+def _the_object(runtime: Runtime, target: HeapObject, name: Name) -> str:
+    """``the `struct session` freed at server.c:29``."""
+    verb, moment = ("freed", target.release) if target.freed else ("allocated", target.allocation)
+    stack = origin.places_of(runtime, moment and moment.stack)
+    where = (
+        f" {verb} at {stack[places.user_index(stack, freeing=target.freed)].location}"
+        if stack
+        else ""
+    )
+    return f"the {name.shape or f'{target.size}-byte object'}{where}"
+
+
+def _phrase(name: Name, finding: Finding, whole: str) -> str | None:
+    assert finding.target
+    offset, member = finding.address - finding.target.address, name.member
+    if name.is_pointer:
+        pointer = f"`{name.expression}`, which points {'into' if offset else 'to'} {whole}"
+        return pointer if finding.access in ("free", "syscall") else f"through {pointer}"
+    if finding.access == "free" and not offset:
+        return whole if name.shape else None
+    if member and member.is_vtable:
+        return f"the vtable pointer of {whole}"
+    path = member.public_path if member else ""
+    if not name.expression:
+        noun = "field" if path.startswith(".") else "element"
+        return f"the {noun} `{path.lstrip('.')}` of {whole}" if path else None
+    if not finding.target.holds(finding.address):
+        return f"`{name.expression}`, {'before' if offset < 0 else 'past the end of'} {whole}"
+    return f"`{name.expression}`, {_part(path)} {whole}"
+
+
+def _part(path: str) -> str:
+    if path.startswith("["):
+        return "a field in" if "." in path else "an element of"
+    return "a field of" if path else "in"
+
+
+def _access(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> list[str]:
+    verb = _HEADINGS.get(finding.noticed or finding.kind, "Used")
+    if not guilty:
+        return history.moment_lines(runtime, verb, finding.moment, None) if finding.pc else [verb]
+    # With GDB's own numbers, for `frame N`.
+    biases, shown = runtime.depot.biases(), itertools.islice(frames.outwards(guilty), _SHOWN_FRAMES)
+    stack = places.without_start_up(places.of_frame(frame, biases) for frame in shown)
+    entry = finding.call_name or runtime.depot.stack(finding.moment.stack).entry
+    lines = words.stack_lines(entry, stack, guilty.level() - bool(entry))
+    return [verb + history.in_thread(finding.moment), *lines]
+
+
+def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> Iterator[str]:
+    if other := finding.overrun_of:
+        site = origin.site(origin.places_of(runtime, other.allocation and other.allocation.stack))
+        yield (
+            f"This could also be an overrun, at offset {finding.address - other.address}, of "
+            f"the live object at {other.address:#x}" + (f", made in {site.label}." if site else ".")
+        )
+    if finding.noticed:
+        yield "The write came earlier. To catch it: `dangzero rerun alloc`, and then"
+        yield f"`watch *(char *){finding.address:#x}`."
+    if finding.absorbed:
+        yield "--mode survive absorbed this bug."
+    if not guilty:
+        yield "This is the latest finding; the program has gone on since."

@@ -1,0 +1,1 @@
+"""The runtime's tables, read through its descriptor. Nothing here needs GDB."""

@@ -1,0 +1,67 @@
+"""The runtime's verdicts."""
+
+from typing import NamedTuple
+
+from dangzero_gdb.tables.heap import HeapObject, Moment
+from dangzero_gdb.tables.layout import Struct, Tables, number
+
+
+class Finding(NamedTuple):
+    """The fields are those of docs/journal.md."""
+
+    kind: str
+    access: str | None
+    address: int
+    target: HeapObject | None
+    moment: Moment
+    # The thread's control block, and the guilty frame: 0 for an overrun that showed at exit.
+    thread: int
+    pc: int
+    sp: int
+    overrun_of: HeapObject | None = None
+    call_name: str = ""
+    region: str = ""
+    noticed: str = ""
+    absorbed: bool = False
+
+
+def recent_findings(tables: Tables) -> list[Finding]:
+    """The latest first. Leaks are left out: they have no moment to stop at."""
+    layout = tables.layout
+    kept = layout.size("debug_state.findings") // layout.size("debug_finding")
+    count = number(tables.state("finding_count"))
+    ring = tables.array("debug_finding", tables.state_address("findings"), min(count, kept))
+    found = (_finding(ring[(count - 1 - age) % kept]) for age in range(len(ring)))
+    return [finding for finding in found if finding.kind != "leak"]
+
+
+def _finding(row: Struct) -> Finding:
+    return Finding(
+        kind=row.layout.names("kind")[row["kind"]],
+        access=row.layout.names("access").get(row["access"]),
+        address=row["address"],
+        target=_object(row.part("object", "object")),
+        moment=_moment(row.part("moment", "moment")),
+        thread=row["thread"],
+        pc=row["pc"],
+        sp=row["sp"],
+        overrun_of=_object(row.part("overrun_of", "object")),
+        call_name=row.text("call_name"),
+        region=row.text("region"),
+        noticed=row.text("noticed"),
+        absorbed=bool(row["absorbed"]),
+    )
+
+
+def _object(row: Struct) -> HeapObject | None:
+    if not row["address"]:
+        return None
+    found = HeapObject(row["address"], row["size"], bool(row["freed"]))
+    if not row["record"]:
+        return found
+    release = _moment(row.part("release", "moment")) if found.freed else None
+    return found._replace(allocation=_moment(row.part("allocation", "moment")), release=release)
+
+
+def _moment(row: Struct) -> Moment:
+    return Moment(row["stack"], row["thread"], row["serial"])
