@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from tests.reports.formats import MANY_BUGS, PROGRAMS, written
+from tests.reports.formats import MANY_BUGS, PROGRAMS, read_json, written
 from tests.reports.pages import choose, command, listed, shown_bug, words
 from tests.support import DANGZERO, compile_program, marked_lines
 
@@ -192,3 +192,12 @@ def test_a_run_without_stacks_still_tells_the_story(open_page, dangzero):
         "Allocated stack not recorded",
         "Freed stack not recorded",
     ]
+
+
+def test_a_pool_s_object_is_shown_like_any_other(open_page, dangzero):
+    run = dangzero.run(compile_program(PROGRAMS / "pooled.c"))
+    pool = read_json(written(dangzero, "json", run.directory))["findings"][0]["pool"]
+    bug = shown_bug(open_page(written(dangzero, "html", run.directory)))
+    assert words(bug.locator("h2")) == ["Read at offset 8 of a 32-byte pool object"]
+    assert f"32 bytes, freed, from pool {pool:#x}" in bug.locator(".object p").inner_text()
+    assert "/* FREE */" in bug.locator(".stack.free .line.here").inner_text()
