@@ -73,6 +73,13 @@ def test_missing_tools_are_named_with_their_packages(dangzero, own_cache, tmp_pa
     assert "xz-utils" in result.stderr
 
 
+def test_the_first_run_starts_the_build(dangzero, own_cache, tmp_path):
+    result = dangzero.run("--backend", "kml", "/bin/true", env=path_without(tmp_path, "bison"))
+
+    assert result.status == 125
+    assert "building the guest's kernel needs bison" in result.stderr
+
+
 def test_a_missing_qemu_is_named_before_any_build(dangzero, own_cache, tmp_path):
     result = dangzero("vm", "shell", "true", env=path_without(tmp_path, tools.QEMU))
 

@@ -54,7 +54,7 @@ def build(source: Path | None = None) -> Path:
 
 def _compile(source: Path, output: Path) -> None:
     log_path = cache.directory() / "build.log"
-    console.note(f"building the guest's kernel, once (about 10 CPU-minutes); log: {log_path}")
+    console.note(f"building the guest's kernel, once (it takes some minutes); log: {log_path}")
     columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
     with (
         tempfile.TemporaryDirectory(prefix="dangzero-kernel-") as tree,
