@@ -21,7 +21,7 @@ struct window {
         struct { /* kml */
             volatile uint64_t *table, *span_table;
         };
-        struct { /* mprotect */
+        struct { /* mprotect, and uffd when it falls back on that */
             uint64_t closed[WINDOW_WORDS];
             _Atomic int splits;
         };

@@ -10,6 +10,11 @@ long host_map(struct window *window);
 void host_unmap(struct window *window);
 void host_forget(struct window *window);
 
+/* The same, for a window that mprotect may split. */
+long mprotect_map(struct window *window);
+void mprotect_unmap(struct window *window);
+void mprotect_forget(struct window *window);
+
 /* A read fault maps the 15 pages around it too, for less than MADV_POPULATE_READ costs. */
 void host_grant(struct window *window, size_t page, size_t count);
 

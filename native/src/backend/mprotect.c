@@ -15,18 +15,18 @@ static bool start(void) {
     return host_try(protect_page);
 }
 
-static long map(struct window *window) {
+long mprotect_map(struct window *window) {
     memset(window->closed, 0, sizeof window->closed);
     window->splits = 0;
     return host_map(window);
 }
 
-static void unmap(struct window *window) {
+void mprotect_unmap(struct window *window) {
     budget_add_mappings(-window->splits);
     host_unmap(window);
 }
 
-static void forget(struct window *window) {
+void mprotect_forget(struct window *window) {
     budget_add_mappings(-window->splits);
     host_forget(window);
 }
@@ -79,9 +79,9 @@ const struct backend mprotect_backend = {
     .maps_spans = true,
     .allows_huge_spans = true,
     .start = start,
-    .map = map,
-    .unmap = unmap,
-    .forget = forget,
+    .map = mprotect_map,
+    .unmap = mprotect_unmap,
+    .forget = mprotect_forget,
     .grant = host_grant,
     .revoke = revoke_pages,
     .reopen = reopen,

@@ -1,8 +1,8 @@
 /* Revokes with userfaultfd's poison (Linux 6.6). The descriptor is needed only to lay it: the
- * poison stays when the program closes the descriptor, and we open another. */
+ * poison stays when the program closes the descriptor, and we open another. While there is no
+ * descriptor to be had, mprotect stands in. */
 #include "backend/mechanisms.h"
 
-#include "os/budget.h"
 #include "os/lock.h"
 #include "os/sys.h"
 #include "os/write_watch.h"
@@ -117,11 +117,13 @@ static bool revoke_pages(struct window *window, size_t page, size_t count) {
         if (attempt == 1)
             sys(SYS_munlock, window_page(window, page), count * PAGE);
     }
-    budget_warn(LIMIT_REVOCATION);
-    return false;
+    return mprotect_backend.revoke(window, page, count);
 }
 
 static bool reopen(struct window *window, size_t page, size_t count) {
+    if (bits_find(window->closed, page, page + count, true) < page + count &&
+        !mprotect_backend.reopen(window, page, count))
+        return false;
     return host_advise(window, page, count, MADV_DONTNEED) == 0 &&
            sys_readable(window_page(window, page));
 }
@@ -132,9 +134,9 @@ const struct backend uffd_backend = {
     .maps_spans = true,
     .start = start,
     .restart = restart,
-    .map = host_map,
-    .unmap = host_unmap,
-    .forget = host_forget,
+    .map = mprotect_map,
+    .unmap = mprotect_unmap,
+    .forget = mprotect_forget,
     .grant = grant,
     .revoke = revoke_pages,
     .reopen = reopen,

@@ -9,6 +9,11 @@ static size_t heap_bytes(void) {
     return span_count * WINDOW_BYTES;
 }
 
+/* After mlockall, each new mapping must fit in `ulimit -l` until we have unlocked it. */
+static size_t piece_bytes(void) {
+    return region_unlock_new ? WINDOW_BYTES : heap_bytes();
+}
+
 static void copy_span(size_t index, char *to) {
     uint64_t used[WINDOW_WORDS] = {0};
     for (size_t page = 0; page < WINDOW_PAGES; page++) {
@@ -27,8 +32,12 @@ static void copy_span(size_t index, char *to) {
 
 uintptr_t snapshot_take(void) {
     uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
-    if (region_map(copy, heap_bytes(), PROT_READ_WRITE, MAP_SHARED | MAP_NORESERVE) < 0)
-        return 0;
+    for (size_t at = 0; at < heap_bytes(); at += piece_bytes()) {
+        if (region_map(copy + at, piece_bytes(), PROT_READ_WRITE, MAP_SHARED | MAP_NORESERVE) < 0) {
+            sys(SYS_munmap, copy, at);
+            return 0;
+        }
+    }
     for (size_t index = 0; index < span_count; index++)
         copy_span(index, (char *)copy + index * WINDOW_BYTES);
     return copy;
@@ -39,7 +48,9 @@ void snapshot_drop(uintptr_t copy) {
 }
 
 bool snapshot_adopt(uintptr_t copy) {
-    return sys(SYS_mremap, copy, heap_bytes(), heap_bytes(), MREMAP_MAYMOVE | MREMAP_FIXED,
-               SPANS_BASE) >= 0 &&
-           sys(SYS_madvise, SPANS_BASE, heap_bytes(), MADV_DONTFORK) == 0;
+    for (size_t at = 0; at < heap_bytes(); at += piece_bytes())
+        if (sys(SYS_mremap, copy + at, piece_bytes(), piece_bytes(), MREMAP_MAYMOVE | MREMAP_FIXED,
+                SPANS_BASE + at) < 0)
+            return false;
+    return sys(SYS_madvise, SPANS_BASE, heap_bytes(), MADV_DONTFORK) == 0;
 }

@@ -60,7 +60,7 @@ void budget_warn(enum limit limit) {
                                 "address space (each alias takes a page); raise `ulimit -v`, or "
                                 "`ulimit -l` if it locks its memory",
         [LIMIT_REVOCATION] = "some freed objects went unprotected, as the kernel refused to "
-                             "revoke them (a seccomp filter, or no free descriptor); try "
+                             "revoke them (a seccomp filter can do that); try "
                              "--revoke mprotect",
     };
     static _Atomic bool told[LIMIT_COUNT];
