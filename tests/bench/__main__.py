@@ -1,5 +1,7 @@
 """The benchmark's command line."""
 
+import os
+import sys
 import time
 from subprocess import CalledProcessError
 
@@ -52,14 +54,23 @@ LISTING = "\n".join(
     show_default=True,
     help="How many guests, long runs, builds or memory runs go on at once.",
 )
+@click.option(
+    "--survival",
+    type=click.IntRange(1),
+    metavar="RUNS",
+    help="Run the fault injection of --mode survive instead; --docs puts it in docs/modes.md.",
+)
 @click.option("--show", is_flag=True, help="Measure nothing: print the saved results.")
 @click.option("--docs", is_flag=True, help="Measure nothing: put them in docs/performance.md.")
-def main(sections, workloads, repeats, scale, jobs, show, docs):
+def main(sections, workloads, repeats, scale, jobs, survival, show, docs):
     """Measure these sections, or all, and save the results in build/bench/results.
 
     The status is 1 if a section failed or a program's output differed. A missed target is
     shown, and is no failure.
     """
+    if survival:
+        experiment = ["-m", "tests.bench.survival", f"--runs={survival}", *["--docs"] * docs]
+        os.execv(sys.executable, [sys.executable, *experiment])
     if show or docs:
         _publish(docs)
         return
