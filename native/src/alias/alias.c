@@ -40,6 +40,8 @@ static uintptr_t furnish(struct owned *owned, size_t first_granule, size_t size)
                               memory_order_relaxed);
 
     backend->grant(&view->window, page, pages);
+    /* The next object's TLB miss can overlap with the program's work. */
+    __builtin_prefetch((const void *)window_page(&view->window, page + pages));
     return address;
 }
 

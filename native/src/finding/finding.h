@@ -56,7 +56,7 @@ void finding_report(const struct finding *finding);
 _Noreturn void finding_end_process(void);
 
 /* Reports a free of what is no live object, as a double or an invalid one. */
-void finding_bad_free(uintptr_t address, struct call call);
+NOINLINE void finding_bad_free(uintptr_t address, struct call call);
 
 /* The `region` of an invalid free. */
 const char *finding_region_name(uintptr_t address, struct call call);

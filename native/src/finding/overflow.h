@@ -5,7 +5,7 @@
 
 /* The canary of the object at `address` looked wrong, as `noticed` by `call` (whose frame is NULL
  * at exit). Looks again with the other threads stopped, and reports if it is. */
-void overflow_examine(uintptr_t address, const char *noticed, struct call call);
+NOINLINE void overflow_examine(uintptr_t address, const char *noticed, struct call call);
 
 /* Checks every live object. `before_report` runs ahead of each finding. */
 void overflow_check_all(void (*before_report)(void));

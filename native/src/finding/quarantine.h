@@ -7,7 +7,7 @@
 bool quarantine_init(void);
 
 /* Saves an object that is about to be revoked. `serial` is that of its allocation. */
-void quarantine_save(uint64_t serial, uintptr_t bytes, size_t size);
+NOINLINE void quarantine_save(uint64_t serial, uintptr_t bytes, size_t size);
 
 /* Copy the part of a freed object that lies in `page` to, or from, a buffer that stands for that
  * page. */

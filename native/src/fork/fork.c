@@ -37,11 +37,22 @@ static __thread struct {
 
 static void let_lock_owner_run(void);
 
+static void warn_of_running_threads(void) {
+    static bool warned;
+    if (!warned)
+        journal_warn("other threads could not be stopped for a fork, so the child's heap may be "
+                     "older than its globals: that needs /proc, a free descriptor, and threads "
+                     "that do not block signal 33");
+    warned = true;
+}
+
 static void freeze(void) {
     runtime_lock();
     if (!span_count)
         return; /* the kernel copies private memory at one instant by itself */
     forking.stopped = world_stop();
+    if (!forking.stopped && backend->maps_spans)
+        warn_of_running_threads();
     forking.copy = backend->maps_spans ? snapshot_take() : 0;
     world_on_deadlock(let_lock_owner_run);
 }
@@ -120,7 +131,7 @@ static void rebuild(void) {
     debug_in_child();
     thread_choose_stripe();
     alias_forget_views();
-    if (backend && backend->restart)
+    if (backend->restart)
         backend->restart();
     bool has_heap =
         !span_count || !backend->maps_spans || (forking.copy && snapshot_adopt(forking.copy));

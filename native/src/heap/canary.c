@@ -12,8 +12,8 @@ void canary_init(void) {
         LOWEST = 0x80,
         CHOICES = 0xff - LOWEST
     };
-    uint64_t random[2] = {sys_random(), sys_random()};
-    uint8_t *bytes = (uint8_t *)random;
+    uint8_t bytes[GRANULE];
+    memcpy(bytes, (uint64_t[]){sys_random(), sys_random()}, GRANULE);
     for (size_t i = 0; i < GRANULE; i++)
         bytes[i] = LOWEST + bytes[i] % CHOICES;
     memcpy(&canary_pattern, bytes, GRANULE);

@@ -15,7 +15,7 @@ enum {
 };
 
 size_t large_count = 1;
-size_t large_dead_weight;
+size_t large_dead_bytes;
 
 static uint32_t first_unused;
 /* The search for free units goes on from here, and starts again after each sweep. */
@@ -129,7 +129,7 @@ bool large_revoke(struct large *large) {
     budget_add_mappings(large->padded ? sys_readable(extent.start - 1) +
                                             sys_readable(extent.start + extent.size) - 1
                                       : -1);
-    large_dead_weight += sizeof *large / sizeof(struct record) + large->unit_count / 8;
+    large_dead_bytes += sizeof *large + large->unit_count * sizeof *units();
     large->unmapped = true;
     runtime_unlock();
     return true;
@@ -146,5 +146,5 @@ void large_sweep(void) {
         }
         large->marked = false;
     }
-    cursor = large_dead_weight = 0;
+    cursor = large_dead_bytes = 0;
 }

@@ -26,8 +26,8 @@ struct large {
 /* Entries in the table; entry 0 is no object. */
 extern size_t large_count;
 
-/* What freed objects have used up since the last sweep, in pages of a view's worth. */
-extern size_t large_dead_weight;
+/* The bytes of our tables that objects freed since the last sweep take up. */
+extern size_t large_dead_bytes;
 
 INLINE struct large *large_get(size_t index) {
     return (struct large *)region_table(REGION_LARGE_OBJECTS) + index;

@@ -32,6 +32,10 @@ static uint32_t *list_of(uintptr_t pool) {
     return (uint32_t *)region_table(REGION_LOAN_LISTS) + (hash_mix(0, pool) >> (64 - LISTS_LOG2));
 }
 
+bool loans_exist(void) {
+    return regions[REGION_LOAN_LISTS].used != 0;
+}
+
 const struct loan *loan_of(uintptr_t address, uint64_t serial) {
     uint32_t key = key_of(address);
     const struct loan *loan = loan_at(key);
@@ -61,7 +65,7 @@ void loan_close(uintptr_t address) {
 }
 
 void loans_each(uintptr_t pool, void (*visit)(uintptr_t address, void *context), void *context) {
-    for (uint32_t key = regions[REGION_LOAN_LISTS].used ? *list_of(pool) : 0, next; key;
+    for (uint32_t key = loans_exist() ? *list_of(pool) : 0, next; key;
          key = next) {
         next = loan_at(key)->next;
         if (loan_at(key)->pool == pool)

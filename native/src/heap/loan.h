@@ -11,6 +11,8 @@ struct loan {
     uint32_t previous, next;
 };
 
+bool loans_exist(void);
+
 /* The loan of the object at `address`, live or freed, or NULL. Needs no lock. */
 const struct loan *loan_of(uintptr_t address, uint64_t serial);
 

@@ -116,8 +116,8 @@ INLINE struct slot plain_slot_at(uintptr_t address) {
 size_t plain_aligned_class(size_t size, size_t alignment);
 
 /* Fills the thread's cache. False if there is no memory. */
-bool plain_refill(size_t size_class);
-void plain_give_back_slowly(uintptr_t slot, size_t size_class);
+NOINLINE bool plain_refill(size_t size_class);
+NOINLINE void plain_give_back_slowly(uintptr_t slot, size_t size_class);
 
 /* Returns the object, with its canary, or NULL. `size` is below SPAN_OBJECT_LIMIT. */
 INLINE void *plain_allocate(size_t size, size_t alignment) {

@@ -7,10 +7,11 @@
 /* Called with the runtime lock before an object is made, to win addresses back. */
 typedef void reclaimer(void);
 
-void *large_object_allocate(size_t size, size_t alignment, stack_id stack, reclaimer *reclaim);
+NOINLINE void *large_object_allocate(size_t size, size_t alignment, stack_id stack,
+                                     reclaimer *reclaim);
 
 /* False if `address` is no live large object. */
-bool large_object_release(uintptr_t address, struct call call, stack_id stack);
+NOINLINE bool large_object_release(uintptr_t address, struct call call, stack_id stack);
 
 /* Whether it is a live large object that stays large, so that its pages can move. */
 bool large_object_can_resize(uintptr_t address, size_t size);

@@ -56,7 +56,7 @@ static void *allocate(size_t size, size_t alignment, struct call call, stack_id 
     return allocate_small(size, alignment, call, stack);
 }
 
-void *protected_allocate(size_t size, size_t alignment, struct call call) {
+FLAT void *protected_allocate(size_t size, size_t alignment, struct call call) {
     return allocate(size, alignment, call, stack_of_call(call));
 }
 
@@ -112,7 +112,7 @@ static void release(uintptr_t address, struct call call, stack_id stack) {
         finding_bad_free(address, call);
 }
 
-void protected_release(uintptr_t address, struct call call) {
+FLAT void protected_release(uintptr_t address, struct call call) {
     /* These are usually far from the cache, and can arrive while the stack is walked. */
     if (likely(region_holds(REGION_ALIASES, address))) {
         __builtin_prefetch(record_at(address) - 1);

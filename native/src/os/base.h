@@ -8,7 +8,10 @@
 
 #define EXPORT __attribute__((visibility("default"), used))
 #define INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define SLOW_PATH __attribute__((noinline, cold))
+/* Everything that it calls is inlined, but for slow paths. */
+#define FLAT __attribute__((flatten))
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -62,8 +62,8 @@ INLINE uintptr_t thread_stack_end(uintptr_t sp) {
 
 /* Coverage. thread_count_protected returns the new object's serial number. */
 uint64_t thread_count_protected(void);
-void thread_count_lost(void);
-void thread_flush_counts(void);
+NOINLINE void thread_count_lost(void);
+NOINLINE void thread_flush_counts(void);
 
 /* The allocations made so far. */
 INLINE uint64_t thread_serial(void) {

@@ -1,5 +1,6 @@
 #include "scan/holders.h"
 
+#include "heap/loan.h"
 #include "trace/module.h"
 
 #include <string.h>
@@ -77,12 +78,29 @@ static void search_object(const struct object *owner, void *context) {
     census_read(owner, search_contents, (void *)owner);
 }
 
+/* While a pool's chunk is out, its own bytes are left over from its last use. */
+static void drop_those_in_chunk(const struct object *object, void *context) {
+    (void)context;
+    const struct loan *loan = loan_of(object->address, object->allocation.serial);
+    if (!loan)
+        return;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->count; i++)
+        if (found->list[i].address - loan->chunk >= object->size)
+            found->list[kept++] = found->list[i];
+    found->total -= found->count - kept;
+    found->count = kept;
+}
+
 bool holders_find(const struct object *object, const ucontext_t *context, uintptr_t sp,
                   struct holders *holders) {
     target = object;
     found = holders;
     found->count = found->total = 0;
     census_each_live(search_object, NULL);
-    return roots_visit(
+    bool complete = roots_visit(
         &(struct roots){.context = context, .sp = sp, .precise = true, .visit = search_root});
+    if (loans_exist())
+        census_each_live(drop_those_in_chunk, NULL);
+    return complete;
 }

@@ -76,7 +76,7 @@ static void mark_words(const uintptr_t *word, const uintptr_t *end, void *contex
 }
 
 /* Not inlined, so that the callers' registers are saved on the stack before it is read. */
-static __attribute__((noinline)) size_t mark(void) {
+static NOINLINE size_t mark(void) {
     __builtin_unwind_init();
     struct roots roots = {.visit = mark_words};
     if (!roots_visit(&roots))

@@ -10,8 +10,9 @@
 
 enum {
     PAGE_SHIFT = 12,
-    /* A dead page keeps 32 bytes of record and page table, so this is 3 MiB. */
-    MIN_DEAD_PAGES = 96 * 1024,
+    /* Its record and its page-table entry. */
+    DEAD_PAGE_BYTES = sizeof(struct record) + sizeof(uint64_t),
+    MIN_DEAD_PAGES = 3 * MIB / DEAD_PAGE_BYTES,
     /* Reading this much takes about 2% of the time of one malloc and free, and dead pages then
      * stay within a quarter of the memory that is read. */
     SCAN_BYTES_PER_DEAD_PAGE = 128,
@@ -66,7 +67,7 @@ static void sweep(const uint8_t *marks) {
 
 static void reclaim_now(void) {
     size_t cost = mark_and_sweep(REGION_ALIASES, PAGE_SHIFT, sweep);
-    alias_dead_pages = large_dead_weight = 0;
+    alias_dead_pages = large_dead_bytes = 0;
     if (cost) {
         views_recycle();
         threshold = greater(MIN_DEAD_PAGES, cost / SCAN_BYTES_PER_DEAD_PAGE);
@@ -78,6 +79,6 @@ static void reclaim_now(void) {
 
 void reclaim_if_due(void) {
     size_t due = options.reclaim_after ? options.reclaim_after : threshold;
-    if (alias_dead_pages + large_dead_weight >= due && !head_start_is_running())
+    if (alias_dead_pages + large_dead_bytes / DEAD_PAGE_BYTES >= due && !head_start_is_running())
         reclaim_now();
 }

@@ -15,8 +15,6 @@ enum {
     GRANULE_SHIFT = 4,
     /* The quarantine may grow to this share of what a scan reads. */
     QUARANTINE_PERCENT = 50,
-    /* What a unit of large_dead_weight stands for. */
-    DEAD_PAGE_BYTES = 32,
 };
 
 size_t quarantined_bytes;
@@ -69,11 +67,11 @@ static void sweep(const uint8_t *marks) {
 
 void release_slots_if_due(void) {
     size_t due = options.reclaim_after ? options.reclaim_after * GRANULE : threshold;
-    if (quarantined_bytes + large_dead_weight * DEAD_PAGE_BYTES < due || head_start_is_running())
+    if (quarantined_bytes + large_dead_bytes < due || head_start_is_running())
         return;
     for (size_t index = 0; index < plain_span_count; index++)
         return_idle_pages(index);
     size_t cost = mark_and_sweep(REGION_PLAIN, GRANULE_SHIFT, sweep);
-    quarantined_bytes = large_dead_weight = 0;
+    quarantined_bytes = large_dead_bytes = 0;
     threshold = cost ? greater(MIN_QUARANTINE, cost / 100 * QUARANTINE_PERCENT) : 2 * threshold;
 }

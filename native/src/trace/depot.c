@@ -4,6 +4,7 @@
 #include "os/lock.h"
 #include "os/options.h"
 #include "trace/index.h"
+#include "trace/recipe.h"
 #include "trace/unwind.h"
 
 #include <string.h>
@@ -86,12 +87,19 @@ static stack_id intern(union stack_buffer *buffer, enum entry entry, size_t dept
     return likely(id) ? id : find_or_add(&buffer->stack, hash);
 }
 
+static NOINLINE stack_id unwind_call(struct call call) {
+    union stack_buffer buffer;
+    size_t depth = unwind(cursor_of_caller(call.frame), buffer.stack.frames, options.frames);
+    stack_id stack = intern(&buffer, call.entry, depth);
+    recipe_learn(call, stack);
+    return stack;
+}
+
 stack_id stack_of_call(struct call call) {
     if (!options.frames)
         return call.entry;
-    union stack_buffer buffer;
-    size_t depth = unwind(cursor_of_caller(call.frame), buffer.stack.frames, options.frames);
-    return intern(&buffer, call.entry, depth);
+    stack_id known = recipe_recognise(call);
+    return likely(known) ? known : unwind_call(call);
 }
 
 stack_id stack_of_fault(const ucontext_t *context) {

@@ -3,6 +3,7 @@
 #include "os/lock.h"
 #include "trace/index.h"
 #include "trace/module.h"
+#include "trace/recipe.h"
 
 static struct index by_address;
 static site_id site_count;
@@ -47,9 +48,11 @@ site_id site_find(uintptr_t address) {
 
 void sites_drop_unloaded(void) {
     runtime_lock();
-    if (modules_find_unloaded())
+    if (modules_find_unloaded()) {
         for (site_id id = 1; id < site_count; id++)
             if (site_get(id)->module && module_get(site_get(id)->module)->unloaded)
                 site_get(id)->address |= SITE_UNLOADED;
+        recipes_drop_unloaded();
+    }
     runtime_unlock();
 }

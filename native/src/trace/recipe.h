@@ -1,0 +1,68 @@
+/* Recognises a stack that was seen before without unwinding it. A recipe lists every word that the
+ * unwinder would read, by its distance from the entry point's frame, with the value that it must
+ * have. If all agree the unwinder would find the same frames, so this is exact.
+ *
+ * Looking takes no lock. */
+#pragma once
+
+#include "os/thread.h"
+#include "trace/depot.h"
+
+enum {
+    RECIPE_SETS_LOG2 = 9,
+    /* A check keeps its distance, in words, in these low bits. */
+    RECIPE_DISTANCE_BITS = 16,
+};
+
+struct recipe {
+    stack_id stack;
+    /* ENTRY_COUNT once its code is unloaded. */
+    uint16_t entry;
+    /* The greatest distance. */
+    uint16_t reach;
+    /* Return addresses come first. Saved frame pointers follow, as distances in bytes. */
+    uint16_t address_count, check_count;
+    uint64_t checks[];
+};
+
+/* The last two recipes for each place and depth of a call. */
+extern const struct recipe *_Atomic recent_recipes[1 << RECIPE_SETS_LOG2][2];
+
+INLINE const struct recipe *_Atomic *recipes_near(struct call call) {
+    uint64_t place = call.frame[1] + ((uintptr_t)call.frame << 16);
+    return recent_recipes[hash_mix(0, place) >> (64 - RECIPE_SETS_LOG2)];
+}
+
+INLINE bool recipe_fits(const struct recipe *recipe, struct call call) {
+    uintptr_t base = (uintptr_t)call.frame;
+    if (!recipe || recipe->entry != call.entry || base < self.stack_low ||
+        (uintptr_t)(call.frame + recipe->reach) >= self.stack_high)
+        return false;
+    const uint64_t *check = recipe->checks;
+#pragma GCC unroll 4
+    for (const uint64_t *end = check + recipe->address_count; check < end; check++)
+        if (call.frame[(uint16_t)*check] != *check >> RECIPE_DISTANCE_BITS)
+            return false;
+    for (const uint64_t *end = recipe->checks + recipe->check_count; check < end; check++)
+        if (call.frame[(uint16_t)*check] != base + (*check >> RECIPE_DISTANCE_BITS))
+            return false;
+    return true;
+}
+
+/* The call's stack, or 0 if it has to be unwound. */
+INLINE stack_id recipe_recognise(struct call call) {
+    const struct recipe *_Atomic *recent = recipes_near(call);
+    for (size_t way = 0; way < 2; way++) {
+        const struct recipe *recipe = atomic_load_explicit(&recent[way], memory_order_acquire);
+        if (recipe_fits(recipe, call))
+            return recipe->stack;
+    }
+    return 0;
+}
+
+/* The call was unwound, to `stack`. Stacks that come up often get a recipe, which takes the runtime
+ * lock. */
+void recipe_learn(struct call call, stack_id stack);
+
+/* After dlclose: other code may come to the same addresses. The caller holds the runtime lock. */
+void recipes_drop_unloaded(void);
