@@ -35,7 +35,7 @@ static __attribute__((noinline)) bool handle(const siginfo_t *info, ucontext_t *
 static void on_fault(int signal, siginfo_t *info, void *context) {
     (void)signal;
     bool from_kernel = info->si_code > 0;
-    if (from_kernel && handle(info, context))
+    if (debug_on_signal(info) || (from_kernel && handle(info, context)))
         return;
     step_finish(context);
     disposition_pass_on(info, context);

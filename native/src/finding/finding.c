@@ -76,10 +76,16 @@ static void record(void *argument) {
 
 void finding_report(const struct finding *finding) {
     runtime_lock();
-    if (finding->kind == FINDING_LEAK || !seen_again(finding))
+    bool is_new = finding->kind == FINDING_LEAK || !seen_again(finding);
+    bool fatal = ends_process(finding);
+    if (is_new || fatal)
+        debug_remember(finding);
+    if (is_new) {
+        core_mark_caller();
         run_with_room(record, finding);
-    bool left_to_debugger = debug_on_finding(finding);
-    if (ends_process(finding) && !left_to_debugger)
+    }
+    bool left_to_debugger = (is_new || fatal) && debug_on_finding(finding, fatal);
+    if (fatal && !left_to_debugger)
         finding_end_process();
     runtime_unlock();
 }
@@ -95,4 +101,5 @@ static void record_crash(void *argument) {
 
 void finding_note_crash(const siginfo_t *info, const ucontext_t *context) {
     run_with_room(record_crash, &(struct finding){.signal = info, .context = context});
+    debug_on_crash();
 }

@@ -49,7 +49,7 @@ static bool close_record(uintptr_t address, struct call call, stack_id stack) {
     struct large *large = live_at(address);
     if (large) {
         uint64_t serial = moment_unpack(large->record.allocated, 0).serial;
-        debug_on_free(address, serial);
+        debug_on_free(address, serial, stack);
         if (large_has_canary(large) && sys_readable(address + large->size) &&
             canary_damage(address, large->size))
             overflow_examine(address, "free", call);

@@ -1,6 +1,7 @@
 #include "object/start.h"
 
 #include "backend/backend.h"
+#include "finding/debug.h"
 #include "finding/fault.h"
 #include "finding/quarantine.h"
 #include "heap/canary.h"
@@ -60,6 +61,7 @@ bool runtime_start(void) {
     rivals_displace();
     fault_init();
     journal_add(JOURNAL_WORD_PROCESSES, 1);
+    debug_init();
     runtime_is_checking = true;
     return true;
 }
