@@ -171,4 +171,6 @@ for (const control of search ? [search, ...filters] : []) {
   control.addEventListener("input", applyFilters);
 }
 select(bugs[0]);
+// Someone may have typed while the file was being read.
+if (search && [search, ...filters].some((control) => control.value)) applyFilters();
 followLink();
