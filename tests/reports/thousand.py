@@ -3,6 +3,7 @@
 Usage: python -m tests.reports.thousand
 """
 
+import os
 import statistics
 import subprocess
 import tempfile
@@ -50,18 +51,30 @@ def build_program(directory, *, bugs, depth):
     return directory / "thousand"
 
 
-def seconds(action):
-    start = time.perf_counter()
+def timed(action, cpu_clock):
+    """The seconds that pass, and the CPU seconds, which other load on the machine changes less."""
+    start, cpu_start = time.perf_counter(), cpu_clock()
     action()
-    return time.perf_counter() - start
+    return time.perf_counter() - start, cpu_clock() - cpu_start
+
+
+def children_cpu():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def visit(browser, file):
-    """The seconds until the page is painted with its first bug, and those for one search."""
+    """The time until the page is painted with its first bug, and that of one search."""
     page = browser.new_page(viewport=DESKTOP)
-    opening = seconds(lambda: (page.goto(file.as_uri()), page.evaluate(PAINTED)))
+    session = browser.new_browser_cdp_session()
+
+    def browser_cpu():
+        processes = session.send("SystemInfo.getProcessInfo")["processInfo"]
+        return sum(process["cpuTime"] for process in processes)
+
+    opening = timed(lambda: (page.goto(file.as_uri()), page.evaluate(PAINTED)), browser_cpu)
     assert page.inner_text("h1") == f"{BUGS:,} distinct bugs"
-    searching = seconds(lambda: (page.fill("#search", "use_09"), page.evaluate(PAINTED)))
+    searching = timed(lambda: (page.fill("#search", "use_09"), page.evaluate(PAINTED)), browser_cpu)
     page.close()
     return opening, searching
 
@@ -70,12 +83,13 @@ def main():
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         dangzero = Dangzero(name)
         dangzero.run("--keep-going", build_program(Path(name), bugs=BUGS, depth=DEPTH))
-        writing = seconds(lambda: dangzero("report", "html"))
+        writing = [timed(lambda: dangzero("report", "html"), children_cpu)]
         file = Path(name, "dangzero-report.html")
         opening, searching = zip(*(visit(browser, file) for _ in range(REPEATS)), strict=True)
-        print(f"write  {writing:.2f} s, {file.stat().st_size / 1e6:.1f} MB")
-        print(f"open   {statistics.median(opening):.2f} s")
-        print(f"search {statistics.median(searching):.2f} s")
+        print(f"{file.stat().st_size / 1e6:.1f} MB, load average {os.getloadavg()[0]:.1f}")
+        for step, samples in (("write", writing), ("open", opening), ("search", searching)):
+            wall, cpu = map(statistics.median, zip(*samples, strict=True))
+            print(f"{step:6} {wall:5.2f} s, {cpu:5.2f} s of CPU")
 
 
 if __name__ == "__main__":
