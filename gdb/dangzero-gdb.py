@@ -1,4 +1,4 @@
-"""Loads the dangzero commands: `source` this file in GDB. `dangzero gdb --script` prints its path."""
+"""`source` this file in GDB to load the extension. `dangzero gdb --script` prints its path."""
 
 import os
 import sys

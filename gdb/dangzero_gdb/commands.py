@@ -1,5 +1,6 @@
 """The commands. A class's docstring is its help."""
 
+import codecs
 import gc
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +15,7 @@ from dangzero_gdb.program import runtime as runtimes
 from dangzero_gdb.program.variables import Pointer
 from dangzero_gdb.story import census, history, holders, subject, why, words
 from dangzero_gdb.tables.findings import recent_findings
-from dangzero_gdb.tables.heap import HeapObject
+from dangzero_gdb.tables.objects import HeapObject
 
 _ALL = "-all"
 
@@ -209,6 +210,9 @@ class Freed(gdb.Function):
 
 
 def install() -> None:
+    # In the C locale GDB would refuse to give Python any name that is not ASCII.
+    if codecs.lookup(gdb.host_charset()).name == "ascii":
+        gdb.execute("set host-charset UTF-8")
     kinds: list[Callable[[], object]] = [Why, Object, Holders, Rerun, BreakFree, Heap, Core, Freed]
     for kind in (Prefix, *kinds):
         kind.__doc__ = "\n".join(_help(kind))

@@ -9,6 +9,8 @@ from tests.support import ROOT, compile_program, marked_line
 PROGRAMS = Path(__file__).parent / "programs"
 SCRIPT = ROOT / "gdb/dangzero-gdb.py"
 ONE_STREAM = ("sh", "-c", 'exec "$@" 2>&1', "sh")
+# Reading libc's debug information would be most of each test's time.
+_NO_DEBUG_FILES = "set debug-file-directory /nowhere"
 _MARK = "<<next command>>\n"
 
 
@@ -27,8 +29,10 @@ def stripped(binary, directory):
     return copy
 
 
-def debug(dangzero, *arguments, commands=(), **options):
+def debug(dangzero, *arguments, commands=(), libc_symbols=False, **options):
     """What `dangzero gdb` prints up to its first stop, and then for each command."""
+    with open(dangzero.cwd / ".gdbinit", "a") as settings:
+        print("" if libc_symbols else _NO_DEBUG_FILES, file=settings)
     options["env"] = {"HOME": str(dangzero.cwd)} | options.get("env", {})
     result = dangzero(
         "gdb", "--batch", *_marked(commands), *arguments, prefix=ONE_STREAM, **options
@@ -39,7 +43,16 @@ def debug(dangzero, *arguments, commands=(), **options):
 def plain_gdb(*arguments, commands=()):
     """The same for GDB by itself."""
     done = subprocess.run(
-        [*ONE_STREAM, "gdb", "-nx", "-batch", *_marked(commands), *map(str, arguments)],
+        [
+            *ONE_STREAM,
+            "gdb",
+            "-nx",
+            "-batch",
+            "-iex",
+            _NO_DEBUG_FILES,
+            *_marked(commands),
+            *map(str, arguments),
+        ],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,

@@ -63,18 +63,11 @@ def test_rerun_finds_a_delete_and_not_the_destructor(dangzero):
 
 
 def test_break_free_stops_for_each_watched_object(dangzero, backend):
-    commands = ["break finish if round == 3 || round == 6", "run"]
-    commands += ["dz break-free job", "continue", "output round"] + ["continue"]
+    commands = ["break retire if round == 3 || round == 6", "run"]
+    commands += ["dz break-free job", "continue", "output round", "continue"]
     commands += ["dz break-free &job->number", "continue", "output round", "continue"]
-    answers = debug(
-        dangzero,
-        "--backend",
-        backend,
-        program("churn.c"),
-        10,
-        5,
-        commands=[*commands, "dz break-free kept"],
-    )
+    commands += ["dz break-free kept"]
+    answers = debug(dangzero, "--backend", backend, program("churn.c"), 10, 5, commands=commands)
     assert "Will stop at the free of the 8-byte object" in answers[3]
     assert at("churn.c", "FREE") in answers[4]
     assert (answers[5], answers[9]) == ("3", "6")

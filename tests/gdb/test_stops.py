@@ -60,7 +60,12 @@ OTHER_STOPS = {
 def test_each_kind_of_stop_selects_the_users_frame(dangzero, backend, level, subtests):
     commands = [command for case in OTHER_STOPS for command in (f"run {case}", "frame")]
     _, *answers = debug(
-        dangzero, "--backend", backend, program("stops.c", level), commands=commands
+        dangzero,
+        "--backend",
+        backend,
+        program("stops.c", level),
+        commands=commands,
+        libc_symbols=level == "-O2",
     )
     for case, stop, frame in zip(OTHER_STOPS, answers[::2], answers[1::2], strict=True):
         mark, words = OTHER_STOPS[case]

@@ -14,8 +14,8 @@ from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program.runtime import Runtime, ask, connection, quoted, write
 from dangzero_gdb.story import history, origin, words
 from dangzero_gdb.tables.findings import Finding
-from dangzero_gdb.tables.heap import HeapObject, Moment
 from dangzero_gdb.tables.layout import WORD
+from dangzero_gdb.tables.objects import HeapObject, Moment
 
 _ANOTHER_PATH = "dangzero: this run took another path"
 _CURE = "`rerun` needs a program that allocates in the same order each time."
@@ -54,7 +54,7 @@ def aim_at(runtime: Runtime, finding: Finding) -> None:
     """Make this finding's object the one that `restart` looks for."""
     target = finding.target
     _State.quarry = None
-    if target and target.allocation and history.has_history(target):
+    if runtime.mode == "detect" and target and target.allocation and history.has_history(target):
         made_by = runtime.depot.stack(target.allocation.stack).signature
         freed_by = target.release and runtime.depot.stack(target.release.stack).signature
         _State.quarry = Quarry(
@@ -102,6 +102,8 @@ def watch_free(runtime: Runtime, target: HeapObject) -> None:
         raise RefusalError("a core file cannot run")
     if target.freed:
         raise RefusalError("that object is already freed; `dangzero object` says where")
+    if runtime.mode != "detect":
+        raise RefusalError(f"--mode {runtime.mode} cannot stop at a free; use --mode detect")
     if not target.allocation or not history.has_history(target):
         raise RefusalError(history.no_history(runtime))
     serials = _watched(runtime) | {target.allocation.serial}

@@ -1,5 +1,6 @@
 """Hearing the runtime's notices, and what follows at the stop."""
 
+import itertools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ class Watcher:
         gdb.events.stop.connect(self._on_stop)
         gdb.events.exited.connect(self._on_exit)
         gdb.events.gdb_exiting.connect(lambda _: children.end_all())
-        if any(runtimes.is_runtime(each.filename) for each in gdb.objfiles()):
+        if runtimes.is_loaded(gdb.current_progspace()):
             self._meet_runtime()
 
     def hear(self) -> bool:
@@ -102,14 +103,14 @@ class Watcher:
 
     def _on_new_module(self, event: gdb.NewObjFileEvent) -> None:
         places.forget()
-        if runtimes.is_runtime(event.new_objfile.filename):
+        if runtimes.is_runtime_file(event.new_objfile):
             runtimes.forget()
             self._meet_runtime()
 
     def _on_modules_gone(self, _event: gdb.ClearObjFilesEvent) -> None:
         places.forget()
         runtimes.forget()
-        if not any(runtimes.is_runtime(each.filename) for each in gdb.objfiles()):
+        if not _checked_inferiors():
             self._signals.give_back()
 
     @guarded
@@ -118,6 +119,7 @@ class Watcher:
         self._expected.clear()
         if parent := children.on_exit(event.inferior):
             words.show([f"dangzero: its parent is stopped; `inferior {parent.num}` goes back."])
+        if _checked_inferiors() - {event.inferior}:
             self._signals.take(expecting_fault=False)
         else:
             self._signals.give_back()
@@ -159,9 +161,13 @@ class Watcher:
             gdb.execute("frame")
 
 
+def _checked_inferiors() -> set[gdb.Inferior]:
+    return {each for each in gdb.inferiors() if each.pid and runtimes.is_loaded(each.progspace)}
+
+
 def _interpreter() -> bytes:
     """GDB's `-i` option."""
     arguments = Path("/proc/self/cmdline").read_bytes().replace(b"=", b"\0").split(b"\0")
-    pairs = zip(arguments, arguments[1:], strict=False)
+    pairs = itertools.pairwise(arguments)
     flags = (b"i", b"interpreter", b"interp", b"ui")
     return next((value for flag, value in pairs if flag.lstrip(b"-") in flags), b"")

@@ -13,7 +13,9 @@ from dangzero_gdb.program.runtime import ask, is_runtime
 from dangzero_gdb.tables.stacks import Site, Stack
 
 _SYSTEM_MODULE = re.compile(r"(target:)?(/usr)?/lib(32|64|exec)?/|.*/(libc|libstdc\+\+)\.so")
-_SYSTEM_SOURCE = re.compile(r"/usr/(local/)?(include|lib|share/go)|/rustc/|.*/include/c\+\+/")
+_SYSTEM_SOURCE = re.compile(
+    r"/usr/(local/)?(include|lib|share/go)|/rustc/|.*/include/c\+\+/|.*/dangzero\.h$"
+)
 _FREES = re.compile(r"delete|free|reset|release", re.IGNORECASE)
 _SYMBOL = re.compile(r"(?P<name>.+?)(?: \+ (?P<offset>\d+))? in section ")
 

@@ -84,6 +84,16 @@ def is_runtime(module: str | None) -> bool:
     return os.path.basename(module or "").startswith("libdangzero")
 
 
+def is_runtime_file(objfile: gdb.Objfile) -> bool:
+    with contextlib.suppress(UnicodeError):
+        return is_runtime(objfile.filename)
+    return False
+
+
+def is_loaded(progspace: gdb.Progspace | None) -> bool:
+    return progspace is not None and any(map(is_runtime_file, progspace.objfiles()))
+
+
 def connection() -> str:
     """`native`, `core`, `remote`, `extended-remote` and so on."""
     target = gdb.selected_inferior().connection
@@ -150,7 +160,7 @@ def _has_started(layout: Layout) -> bool:
 
 
 def _descriptor() -> int:
-    if any(is_runtime(each.filename) for each in gdb.objfiles()):
+    if is_loaded(gdb.current_progspace()):
         with contextlib.suppress(gdb.error):
             return unsigned(gdb.parse_and_eval(f"&{SYMBOL}"))
         raise RefusalError(

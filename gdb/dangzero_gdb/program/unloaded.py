@@ -1,4 +1,4 @@
-"""Places in a library that the program has closed. GDB has dropped its symbols, so we ask another."""
+"""Places in a library that was closed. GDB has dropped its symbols, so we ask another GDB."""
 
 import contextlib
 import os

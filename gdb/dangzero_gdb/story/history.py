@@ -7,7 +7,7 @@ from dangzero_gdb.program import places
 from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.program.variables import Pointer
 from dangzero_gdb.story import naming, words
-from dangzero_gdb.tables.heap import HeapObject, Moment
+from dangzero_gdb.tables.objects import HeapObject, Moment
 
 
 def describe(runtime: Runtime, pointer: Pointer) -> Iterator[str]:

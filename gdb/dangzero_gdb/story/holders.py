@@ -7,7 +7,7 @@ from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.story import history, origin, shapes, words
 from dangzero_gdb.story.search import HeapHolder, Search
 from dangzero_gdb.story.shapes import Shape
-from dangzero_gdb.tables.heap import HeapObject
+from dangzero_gdb.tables.objects import HeapObject
 
 LISTED_PER_SITE = 20
 _ORDER = ("global", "heap", "local", "memory", "stack", "register")

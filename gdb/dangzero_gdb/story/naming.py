@@ -13,7 +13,7 @@ from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.program.variables import Pointer, Variable
 from dangzero_gdb.story import origin, shapes
 from dangzero_gdb.story.shapes import Shape
-from dangzero_gdb.tables.heap import HeapObject
+from dangzero_gdb.tables.objects import HeapObject
 
 # How many callers may lend a typed pointer.
 _CALLERS = 8
@@ -138,9 +138,9 @@ def _by_type(frame: gdb.Frame, line: str, shape: Shape | None, member: Member | 
 
 def _lost_pointers(frame: gdb.Frame, shape: Shape, member: Member) -> Iterator[str]:
     for name, value in variables.of_frame(frame):
-        if members.is_pointer(value.type) and value.is_optimized_out:
-            if shapes.is_same(value.type.strip_typedefs().target(), shape.element):
-                yield f"{name}->{member.public_path[1:]}"
+        is_lost = members.is_pointer(value.type) and value.is_optimized_out
+        if is_lost and shapes.is_same(value.type.strip_typedefs().target(), shape.element):
+            yield f"{name}->{member.public_path[1:]}"
 
 
 def _mentions(line: str, text: str) -> bool:

@@ -24,7 +24,7 @@ def places_of(runtime: Runtime, stack: int | None) -> list[Place]:
 def site(stack: Sequence[Place]) -> Place | None:
     """The user's call, outside wrappers such as `xmalloc`."""
     own = [place for place in stack if place.is_user]
-    return next((place for place in own if not _is_wrapper(place)), (own or [*stack, None])[0])
+    return next(iter([place for place in own if not _is_wrapper(place)] or own or stack), None)
 
 
 def element_type(stack: Sequence[Place]) -> gdb.Type | None:

@@ -13,8 +13,8 @@ from dangzero_gdb.errors import UnreadableError
 from dangzero_gdb.program import frames, memory, places, variables
 from dangzero_gdb.program.runtime import Runtime, is_runtime, register
 from dangzero_gdb.program.variables import Pointer, Variable
-from dangzero_gdb.tables.heap import HeapObject, Live
 from dangzero_gdb.tables.layout import PAGE, WORD
+from dangzero_gdb.tables.objects import HeapObject, Live
 
 _KEPT_ACROSS_CALLS = ("rbx", "rbp", "r12", "r13", "r14", "r15")
 _REGISTERS = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", *_KEPT_ACROSS_CALLS)
@@ -22,7 +22,7 @@ _REGISTERS = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", *_KEP
 _CONTROL_BLOCK_ALIGNMENT = 64
 # Static thread-local storage lies below the control block, and is of a size between these.
 _LEAST_STORAGE, _STORAGE_REACH = 1664, 1 << 20
-_HEAPS = ("spans", "plain", "large")
+_HEAPS = ("spans", "plain", "large", "sparse")
 
 
 class Holder(NamedTuple):

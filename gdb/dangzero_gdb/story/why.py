@@ -11,7 +11,7 @@ from dangzero_gdb.program.runtime import Runtime, no_calls, register, unsigned
 from dangzero_gdb.story import history, naming, origin, words
 from dangzero_gdb.story.naming import Name
 from dangzero_gdb.tables.findings import Finding, recent_findings
-from dangzero_gdb.tables.heap import HeapObject, Moment
+from dangzero_gdb.tables.objects import HeapObject, Moment
 
 _SHOWN_FRAMES = 16
 _FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
@@ -24,6 +24,7 @@ _HEADINGS = {
     "free": "Noticed when it was freed",
     "neighbour": "Noticed when its neighbour was freed",
     "exit": "Noticed at exit",
+    "compaction": "Noticed at compaction",
 }
 
 

@@ -156,7 +156,9 @@ class Core:
         names_at = (2 + 3 * struct.unpack_from("<Q", note)[0]) * WORD
         ranges = struct.iter_unpack("<QQQ", note[2 * WORD : names_at])
         names = note[names_at:].split(b"\0")
-        return place, [_File(*each, name) for each, name in zip(ranges, names, strict=False)]
+        return place, [
+            _File._make((*each, name)) for each, name in zip(ranges, names, strict=False)
+        ]
 
     def _load_at(self, address: int) -> _Segment | None:
         index = bisect.bisect_right(self._starts, address) - 1

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from dangzero_gdb.tables.heap import HeapObject, Moment
 from dangzero_gdb.tables.layout import Struct, Tables, number
+from dangzero_gdb.tables.objects import HeapObject, Moment
 
 
 class Finding(NamedTuple):

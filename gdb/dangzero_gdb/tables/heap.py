@@ -6,43 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from dangzero_gdb.tables import sparse
 from dangzero_gdb.tables.layout import PAGE, WORD, Struct, Tables, number
+from dangzero_gdb.tables.objects import HeapObject, Live, Moment
 
+_HEAPS = ("aliases", "large", "plain", "sparse")
 _UNIT_BYTES = 4  # an entry in the table of large units
 _STATE_BYTES = 2  # a plain slot's state
-
-
-class Moment(NamedTuple):
-    """When something happened to an object. What is not known is 0."""
-
-    stack: int
-    thread: int
-    serial: int
-
-
-class HeapObject(NamedTuple):
-    """An object without an alias has no history, and once freed no size either."""
-
-    address: int
-    size: int
-    freed: bool = False
-    allocation: Moment | None = None
-    release: Moment | None = None
-
-    def holds(self, address: int) -> bool:
-        return 0 <= address - self.address < self.size
-
-    def reaches(self, address: int) -> bool:
-        """Counts the address just past the end, as C does."""
-        return 0 <= address - self.address <= self.size
-
-
-class Live(NamedTuple):
-    """A live object in brief, as there may be millions."""
-
-    address: int
-    size: int
-    stack: int | None
 
 
 class View(NamedTuple):
@@ -54,7 +24,7 @@ class View(NamedTuple):
 
 
 class Heap:
-    """All three heaps: aliased objects, large ones and plain ones."""
+    """All the heaps: aliased objects, large ones, plain ones and those of --mode survive."""
 
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
@@ -71,16 +41,19 @@ class Heap:
             return self._find_large(address)
         if address in self._tables.region("plain"):
             return self._find_plain(address)
+        if address in self._tables.region("sparse"):
+            return sparse.find(self._tables, address)
         return None
 
     def manages(self, address: int) -> bool:
-        return any(address in self._tables.region(name) for name in ("aliases", "large", "plain"))
+        return any(address in self._tables.region(name) for name in _HEAPS)
 
     def live(self) -> Iterator[Live]:
         for view in self.views:
             yield from self.live_in(view)
         yield from self._live_large()
         yield from self._live_plain()
+        yield from sparse.live(self._tables)
 
     @cached_property
     def views(self) -> list[View]:

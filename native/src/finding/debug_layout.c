@@ -11,6 +11,7 @@
 #include "os/journal.h"
 #include "os/options.h"
 #include "os/thread.h"
+#include "sparse/cell.h"
 #include "trace/module.h"
 
 enum {
@@ -74,6 +75,13 @@ EXPORT struct descriptor dangzero_descriptor = {"dangzero descriptor", DESCRIPTO
     STRUCT(plain_span), FIELD(plain_span, slot_size), FIELD(plain_span, frontier),
     VALUE("slot:max_slack", SLOT_MAX_SLACK), VALUE("slot:freed", SLOT_FREED),
     VALUE("slot:quarantined", SLOT_QUARANTINED),
+
+    REGION("sparse", SPARSE), REGION("tracts", SPARSE_TRACTS), REGION("cells", SPARSE_CELLS),
+    VALUE("cell_bytes", CELL_BYTES), VALUE("tract_cells", TRACT_CELLS),
+    STRUCT(tract), FIELD(tract, run_cells), FIELD(tract, first),
+    STRUCT(cell), FIELD(cell, allocated), FIELD(cell, freed), FIELD(cell, size),
+    FIELD(cell, granules), FIELD(cell, alloc_thread), FIELD(cell, free_thread), FIELD(cell, state),
+    VALUE("cell:live", CELL_LIVE), VALUE("cell:freed", CELL_FREED),
 
     VALUE("stack_unit", STACK_UNIT), VALUE("entry_count", ENTRY_COUNT), ENTRIES(ENTRY)
     STRUCT(stack), FIELD(stack, entry), FIELD(stack, depth), FIELD_AS(stack, "frame", frames[0]),

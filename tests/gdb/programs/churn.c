@@ -23,9 +23,10 @@ APART static struct job *start(long number) {
     return job;
 }
 
-APART static void finish(struct job *job, long round) {
+APART static void retire(struct job *job, long round) {
     free(job); /* FREE */
     sink = round;
+    escaped = job;
 }
 
 static int is_second_run(const char *file, const char *difference) {
@@ -46,7 +47,7 @@ int main(int argc, char **argv) {
         struct job *job = start(round);
         if (round == victim)
             kept = job;
-        finish(job, round);
+        retire(job, round);
     }
     return (int)kept->number; /* USE */
 }
