@@ -65,6 +65,13 @@ def test_findings_arrive_under_a_tight_limit(dangzero, limit):
     Bug().assert_matches(result.finding, "fork/freed_in_grandchild.c")
 
 
+def test_without_a_free_descriptor_a_threaded_program_goes_on_and_is_told_what_it_lost(dangzero):
+    result = HOST.reclaiming().run(dangzero, build("limits/no_descriptors.c"))
+    assert (result.status, result.findings) == (0, []), result
+    assert "could not be stopped for a fork" in result.stderr
+    assert "could not be reclaimed" in result.stderr
+
+
 def test_a_heap_whose_aliases_exceed_the_address_space_goes_on(dangzero):
     result = dangzero.run(*limited("-v", 300_000), build("limits/checkerboard.c"), 24, 300_000)
     assert_loss_explained(result, "ulimit -v")
