@@ -65,8 +65,7 @@ void loan_close(uintptr_t address) {
 }
 
 void loans_each(uintptr_t pool, void (*visit)(uintptr_t address, void *context), void *context) {
-    for (uint32_t key = loans_exist() ? *list_of(pool) : 0, next; key;
-         key = next) {
+    for (uint32_t key = loans_exist() ? *list_of(pool) : 0, next; key; key = next) {
         next = loan_at(key)->next;
         if (loan_at(key)->pool == pool)
             visit(address_of(key), context);

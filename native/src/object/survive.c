@@ -88,6 +88,7 @@ static void release(uintptr_t address, struct call call) {
     }
     stack_id stack = stack_of_call(call);
     runtime_lock();
+    upkeep_if_due();
     struct cell *cell = cell_of(address);
     if (likely(cell && cell->state == CELL_LIVE)) {
         damage_check_canaries(cell, "free", call);
@@ -125,6 +126,16 @@ static size_t size_in_use(const struct cell *cell) {
     return cell->size + (cell->overrun ? GAP_BYTES : 0);
 }
 
+/* A large object is zero already, and its pages that were never used should stay so. */
+static void copy_contents(char *to, const char *from, size_t size) {
+    static char zeros[PAGE];
+    size_t done = 0;
+    for (; size - done > PAGE; done += PAGE)
+        if (memcmp(from + done, zeros, PAGE) != 0 || !region_holds(REGION_SPARSE, (uintptr_t)to))
+            memcpy(to + done, from + done, PAGE);
+    memcpy(to + done, from + done, size - done);
+}
+
 static void *resize(uintptr_t address, size_t size, struct call call) {
     runtime_lock();
     struct cell *cell = cell_of(address);
@@ -135,7 +146,7 @@ static void *resize(uintptr_t address, size_t size, struct call call) {
         return (void *)address;
     void *fresh = allocate(size, GRANULE, call);
     if (likely(fresh)) {
-        memcpy(fresh, (const void *)address, lesser(size, used));
+        copy_contents(fresh, (const char *)address, lesser(size, used));
         release(address, call);
     }
     return fresh;

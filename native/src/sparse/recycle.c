@@ -10,7 +10,7 @@
 #define MIN_FREED_BYTES (4 * MIB)
 /* Freed objects that only other freed ones lead to are kept up to this, and as much again as is
  * live. One stale pointer to a queue's old node would otherwise keep every later one. */
-#define CHAIN_BYTES (4 * MIB)
+#define CHAIN_BYTES (16 * MIB)
 /* Its table entry, and those of its pages. */
 #define CELL_OVERHEAD (sizeof(struct cell) + CELL_PAGES * sizeof(uint64_t))
 
@@ -93,9 +93,10 @@ static size_t mark_from_live(void) {
 
 /* Nearest first. */
 static void mark_from_freed(size_t budget) {
+    size_t held = scan.queued;
     for (size_t next = 0, spent = 0; next < scan.queued && spent < budget; next++) {
         mark_contents(cell_get(queue()[next]));
-        spent += weight_of(cell_get(queue()[next]));
+        spent += next < held ? 0 : weight_of(cell_get(queue()[next]));
     }
 }
 
@@ -137,5 +138,8 @@ void recycle_oldest(void) {
                      "the oldest: that needs /proc, a free descriptor, and threads that do not "
                      "block signal 33");
     warned = true;
+    /* There may have been no survey either. */
+    for (struct cell *cell = cell_next(NULL); cell; cell = cell_next(cell))
+        cell->hot |= cell->state == CELL_FREED;
     sweep(serial_at_last_try, serial_at_last_try);
 }

@@ -12,7 +12,7 @@
 #include "sparse/recycle.h"
 
 enum {
-    ALLOCATIONS_PER_LOOK = 128,
+    CALLS_PER_LOOK = 128,
     /* Of CPU time, in which about a thousand pages can become hot. */
     TICK_NS = 2 * 1000 * 1000,
 };
@@ -49,11 +49,11 @@ static void on_tick(void) {
 }
 
 void upkeep_if_due(void) {
-    static unsigned allocations;
+    static unsigned calls;
     static long ticking_pid;
     if (unlikely(recycle_is_due()))
         tend(true);
-    else if (unlikely(++allocations % ALLOCATIONS_PER_LOOK == 0) && compact_is_due())
+    else if (unlikely(++calls % CALLS_PER_LOOK == 0) && compact_is_due())
         tend(false);
     /* A forked child has no timer. */
     if (unlikely(ticking_pid != process.pid) && place_small_count > 2 * options.hot_pages &&

@@ -3,7 +3,7 @@
 
 #include "sparse/cell.h"
 
-/* Before each allocation. */
+/* Before each allocation and free. */
 void upkeep_if_due(void);
 
 /* When memory has run out. */
