@@ -33,7 +33,7 @@ static void slab_grow(struct slab *slab) {
 }
 
 static void *slab_alloc(struct slab *slab) {
-    if (slab->free_list == NULL)
+    while (slab->free_list == NULL)
         slab_grow(slab);
     struct free_chunk *chunk = slab->free_list;
     slab->free_list = chunk->next;
