@@ -127,6 +127,7 @@ static void take_pooled(struct plain_span *span, struct plain_cache *cache) {
         __builtin_prefetch((const void *)cache->slots[left - 1], 1);
     }
     cache->count = count;
+    span->wanted = true;
     span->pool_cursor = word * WORD_BITS;
     span->pooled_count -= count;
     if (!span->pooled_count) {

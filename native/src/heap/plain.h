@@ -39,6 +39,8 @@ struct plain_span {
     uint32_t returned_count;
     struct plain_span *next_with_room;
     bool listed;
+    /* A cache was filled from it since the last scan. */
+    bool wanted;
     /* The program used mprotect or madvise in it, so its canaries prove nothing. */
     bool tampered;
     /* Free slots that are in no thread's cache. */

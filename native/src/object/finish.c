@@ -32,7 +32,7 @@ static void report_leak(const struct leak *leak) {
 }
 
 /* Then only libc's frames and _start are left, and what the stack still holds is litter. */
-static __attribute__((noinline)) bool main_has_returned(void) {
+static NOINLINE bool main_has_returned(void) {
     site_id frames[16];
     size_t depth = unwind(cursor_of_caller(__builtin_frame_address(0)), frames, COUNT_OF(frames));
     const struct link_map *libc = module_link_map((uintptr_t)NEXT(fflush));
@@ -43,7 +43,7 @@ static __attribute__((noinline)) bool main_has_returned(void) {
            module_link_map(site_get(frames[depth - 1])->address) == symbols_executable();
 }
 
-static __attribute__((noinline)) void check_leaks(const ucontext_t *context) {
+static NOINLINE void check_leaks(const ucontext_t *context) {
     __builtin_unwind_init();
     uintptr_t sp;
     __asm__("mov %%rsp, %0" : "=r"(sp));

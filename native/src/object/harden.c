@@ -21,7 +21,6 @@ static bool start(void) {
 static void *allocate(size_t size, size_t alignment, struct call call) {
     if (unlikely(is_large(size, alignment)))
         return large_object_allocate(size, alignment, 0, release_slots_if_due);
-    /* Slots are zeroed when they are freed, but a dangling pointer may have written since. */
     return unprotected_allocate(size, alignment, call);
 }
 
@@ -43,8 +42,10 @@ static void release(uintptr_t address, struct call call) {
     size_t size = slot.span->slot_size;
     if (unlikely(!unprotected_close(address, slot, SLOT_QUARANTINED, call)))
         return;
-    /* The scan skips freed objects, so a dangling pointer must find no pointers in one. */
-    plain_zero(slot);
+    /* A dangling pointer must find no pointers in a freed object, as the scan does not follow them.
+     * A long one is zeroed by the scan, and only if something does point to it. */
+    if (likely(slot.span->size_class < PLAIN_FINE_CLASSES))
+        plain_zero(slot);
     unreported_bytes += size;
     if (unlikely(unreported_bytes >= REPORT_BYTES || options.reclaim_after))
         report_quarantined();

@@ -31,6 +31,7 @@ static uint8_t *marks(void) {
  * this sorts them out several times faster than a comparison of each. */
 INLINE uint64_t likely_pointers(const uintptr_t *words) {
     __m128i quads[4];
+#pragma GCC unroll 4
     for (size_t i = 0; i < COUNT_OF(quads); i++) {
         __m128 high_halves = _mm_shuffle_ps(_mm_loadu_ps((const float *)(words + 4 * i)),
                                             _mm_loadu_ps((const float *)(words + 4 * i + 2)),
@@ -57,16 +58,24 @@ INLINE void mark_word(const struct target *heap, uintptr_t word) {
 
 static void mark_words(const uintptr_t *word, const uintptr_t *end, void *context) {
     enum {
-        BLOCK = 16
+        BLOCK = 16,
+        /* The processor does not prefetch across pages by itself. */
+        AHEAD = 256
     };
     (void)context;
     target.bytes_read += (end - word) * sizeof *word;
     const struct target heap = target;
+    /* Short runs follow each other closely. */
+    __builtin_prefetch(word + AHEAD);
+    __builtin_prefetch(end + AHEAD);
     while (end - word >= BLOCK) {
         size_t count = lesser(round_down(end - word, BLOCK), WORD_BITS);
         uint64_t candidates = 0;
-        for (size_t i = 0; i < count; i += BLOCK)
+        for (size_t i = 0; i < count; i += BLOCK) {
+            __builtin_prefetch(word + i + AHEAD);
+            __builtin_prefetch(word + i + AHEAD + BLOCK / 2);
             candidates |= likely_pointers(word + i) << i;
+        }
         for (; candidates; candidates &= candidates - 1)
             mark_word(&heap, word[__builtin_ctzll(candidates)]);
         word += count;

@@ -20,10 +20,13 @@ enum {
 size_t quarantined_bytes;
 static size_t threshold = MIN_QUARANTINE;
 
-/* Slots that no one has wanted for a whole cycle give their pages back. */
+/* A span that no one has taken from for a whole cycle gives its free pages back. */
 static void return_idle_pages(size_t index) {
     struct plain_span *span = plain_span_get(index);
-    if (span->pooled_count * span->slot_size < PAGE || span->pooled_count == span->returned_count)
+    bool was_wanted = span->wanted;
+    span->wanted = false;
+    if (was_wanted || span->pooled_count * span->slot_size < PAGE ||
+        span->pooled_count == span->returned_count)
         return;
     span->returned_count = span->pooled_count;
     for (struct run run = {0}; bits_next_run(span->pooled, span->frontier, &run);) {
@@ -42,6 +45,13 @@ INLINE bool is_marked(const uint8_t *marks, size_t granules) {
     return word << 8 * (sizeof word - granules) != 0;
 }
 
+/* What it points to may be about to be released. A page that the program protected is left. */
+static void wipe(size_t index, size_t number) {
+    const struct plain_span *span = plain_span_get(index);
+    if (!span->tampered)
+        memset((char *)plain_span_address(index) + number * span->slot_size, 0, span->slot_size);
+}
+
 static void sweep_span(size_t index, const uint8_t *marks) {
     struct plain_span *span = plain_span_get(index);
     size_t granules = span->slot_size / GRANULE;
@@ -50,8 +60,10 @@ static void sweep_span(size_t index, const uint8_t *marks) {
         uint64_t released = 0;
         for (; waiting; waiting &= waiting - 1) {
             size_t number = first + __builtin_ctzll(waiting);
-            if (is_marked(marks + number * granules, granules))
+            if (is_marked(marks + number * granules, granules)) {
+                wipe(index, number);
                 continue;
+            }
             atomic_store_explicit(&plain_states(index)[number], SLOT_FREED, memory_order_relaxed);
             released |= waiting & -waiting;
         }
