@@ -35,11 +35,12 @@ class Outcome:
 def run_batch(dangzero, setting, commands, *options, env=None):
     """Run the commands one after another. Return the run's result and their outcomes."""
     commands = [list(map(str, command)) for command in commands]
+    # A process is dear in the guest, and one that hangs there ends with it.
+    limit = "" if setting.mechanism == "kml" else f"timeout -s KILL {SECONDS_EACH} "
     script = dangzero.cwd / "batch.sh"
     script.write_text(
         "".join(
-            f"timeout -s KILL {SECONDS_EACH} {shlex.join(command)} >{number}.out 2>{number}.err\n"
-            "echo $?\n"
+            f"{limit}{shlex.join(command)} >{number}.out 2>{number}.err\necho $?\n"
             for number, command in enumerate(commands)
         )
     )

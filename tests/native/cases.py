@@ -16,6 +16,11 @@ def build(source, *flags, **options):
     return compile_program(PROGRAMS / source, *flags, **options)
 
 
+def statuses(stdout):
+    """From a program that prints the name and the exit status of each of its children."""
+    return {name: int(status) for name, status in map(str.split, stdout.splitlines())}
+
+
 def assert_marked(stack, source, mark):
     """The stack's innermost frame in this file of tests/programs is on the marked line."""
     path = PROGRAMS / source

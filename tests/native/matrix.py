@@ -1,6 +1,6 @@
 """Generates one program that holds each kind of bug at each size, and the correct twin of each.
 
-The program takes the name of a function to run. C and C++ differ in how they allocate.
+The program runs each in a child, and prints its name and exit status.
 """
 
 from dataclasses import dataclass
@@ -22,6 +22,16 @@ LANGUAGES = {
         "resize": "opaque(new char[{size} * 2]); delete[] opaque(p)",
     },
 }
+
+RUN_IN_CHILD = r"""
+static void run_in_child(const char *name, void (*function)(void)) {
+    pid_t child = fork();
+    if (child == 0) {
+        function();
+        exit(0);
+    }
+    dprintf(STDOUT_FILENO, "%s %d\n", name, status_of(child));
+}"""
 
 
 @dataclass(frozen=True)
@@ -107,14 +117,14 @@ CELLS = [Cell(f"{name}_{size}", kind, size) for name, kind in KINDS.items() for 
 def source(language):
     """The program's text."""
     functions = []
-    dispatch = []
+    calls = []
     for cell in CELLS:
         bug = ("char *p = {new}; /* ALLOC */", *cell.kind.bug)
         twin = ("char *p = {new};", *cell.kind.twin)
         for name, statements in ((cell.name, bug), (cell.twin, twin)):
             functions.append(_function(name, statements, cell, LANGUAGES[language]))
-            dispatch.append(f'    if (is(argv[1], "{name}")) return {name}(), 0;')
-    main = ["int main(int argc, char **argv) {", *dispatch, "    return 1;", "}"]
+            calls.append(f'    run_in_child("{name}", {name});')
+    main = [RUN_IN_CHILD, "int main(void) {", *calls, "}"]
     return "\n".join([f'#include "{PROGRAMS / "testing.h"}"', *functions, *main, ""])
 
 

@@ -5,8 +5,7 @@ import os
 import pytest
 
 from tests.native import matrix
-from tests.native.batch import run_batch
-from tests.native.cases import FINDING_STATUS, MARKS
+from tests.native.cases import FINDING_STATUS, MARKS, statuses
 from tests.native.settings import HOST, KML, REVOKE, on
 from tests.support import compile_program, marked_lines, site
 from tests.support.programs import CACHE
@@ -21,28 +20,30 @@ def write_source(language):
     return draft.replace(path)
 
 
-def assert_found(cell, outcome, source, lines):
-    finding = outcome.finding
+def function_in(source, stack):
+    return site(stack, source)["function"].removesuffix("()")
+
+
+def assert_found(cell, finding, source, lines):
     assert (finding["kind"], finding["access"]) == (cell.kind.kind, cell.kind.access)
     assert finding["object"] == {"size": cell.size, "offset": cell.offset}
     for role, mark in MARKS.items():
         if cell.mark(mark) in lines:
-            frame = site(finding["stacks"][role], source)
-            assert frame["function"].removesuffix("()") == cell.name
-            assert frame["line"] == lines[cell.mark(mark)], role
-    assert outcome.status == FINDING_STATUS
+            assert function_in(source, finding["stacks"][role]) == cell.name
+            assert site(finding["stacks"][role], source)["line"] == lines[cell.mark(mark)], role
 
 
 def check_matrix(dangzero, subtests, setting, language, compiler, level):
     source = write_source(language)
     lines = marked_lines(source)
     program = compile_program(source, level, compiler=compiler)
-    commands = [[program, name] for cell in matrix.CELLS for name in (cell.name, cell.twin)]
-    result, outcomes = run_batch(dangzero, setting, commands)
-    for cell, bug, twin in zip(matrix.CELLS, outcomes[::2], outcomes[1::2], strict=True):
+    result = setting.run(dangzero, program)
+    status = statuses(result.stdout)
+    findings = {function_in(source, each["stacks"]["alloc"]): each for each in result.findings}
+    for cell in matrix.CELLS:
         with subtests.test(cell.name):
-            assert_found(cell, bug, source, lines)
-            assert (twin.status, twin.findings) == (0, [])
+            assert (status[cell.name], status[cell.twin]) == (FINDING_STATUS, 0)
+            assert_found(cell, findings[cell.name], source, lines)
     assert len(result.findings) == len(matrix.CELLS)
 
 

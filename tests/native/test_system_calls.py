@@ -5,15 +5,11 @@ import subprocess
 
 import pytest
 
-from tests.native.cases import FINDING_STATUS, assert_marked, build
+from tests.native.cases import FINDING_STATUS, assert_marked, build, statuses
 from tests.native.settings import EVERY_MECHANISM, HOST, on
 
 SOURCE = "syscalls/calls.c"
 FORTIFIED = ("-O2", "-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")
-
-
-def statuses(stdout):
-    return {name: int(status) for name, status in map(str.split, stdout.splitlines())}
 
 
 def calling_function(finding):
