@@ -1,6 +1,7 @@
 #include "heap/large.h"
 
 #include "heap/canary.h"
+#include "heap/stock.h"
 #include "os/budget.h"
 #include "os/lock.h"
 #include "os/sys.h"
@@ -89,8 +90,6 @@ static struct large *create(size_t size, size_t alignment) {
     assign_units(&large, index);
     regions[REGION_LARGE].used = greater(regions[REGION_LARGE].used, cursor * LARGE_UNIT);
     budget_add_mappings(!large.padded);
-    if (large_has_canary(&large))
-        canary_repair(large.address, size);
     return large_get(index);
 }
 
@@ -103,11 +102,14 @@ struct large *large_create(size_t size, size_t alignment) {
     return large;
 }
 
+void large_furnish(struct large *large) {
+    if (!large->padded)
+        stock_take(large->address, pages_of(large->size));
+}
+
 bool large_move(struct large *from, struct large *to) {
     if (from->tampered || from->padded || to->padded ||
-        sys(SYS_mremap, from->address, pages_of(from->size), pages_of(to->size),
-            MREMAP_MAYMOVE | MREMAP_FIXED, to->address) < 0) {
-        /* A failed mremap may have unmapped its target. */
+        !region_move(from->address, pages_of(from->size), to->address, pages_of(to->size))) {
         region_map(to->address, pages_of(to->size), PROT_READ_WRITE, MAP_PRIVATE);
         return false;
     }
@@ -115,11 +117,28 @@ bool large_move(struct large *from, struct large *to) {
     return true;
 }
 
+bool large_stretch(struct large *large, size_t size) {
+    if (pages_of(size) != pages_of(large->size) || large->tampered ||
+        (large_has_canary(large) && canary_damage(large->address, large->size)))
+        return false;
+    runtime_lock();
+    large->size = size;
+    if (large_has_canary(large))
+        canary_repair(large->address, size);
+    runtime_unlock();
+    return true;
+}
+
+static bool unmap(const struct large *large, struct extent extent) {
+    if (large->padded && !budget_allow_split())
+        return false;
+    return (!large->padded && !large->tampered && stock_put(extent.start, extent.size)) ||
+           sys(SYS_munmap, extent.start, extent.size) == 0;
+}
+
 bool large_revoke(struct large *large) {
     struct extent extent = extent_of(large);
-    bool revoked =
-        (!large->padded || budget_allow_split()) && sys(SYS_munmap, extent.start, extent.size) == 0;
-    if (!revoked) {
+    if (!unmap(large, extent)) {
         sys(SYS_madvise, extent.start, extent.size, MADV_DONTNEED);
         budget_warn(LIMIT_MAPPINGS);
         return false;

@@ -16,7 +16,7 @@ struct large {
     size_t size;
     uint32_t first_unit, unit_count;
     uint32_t next_unused;
-    /* The program used mprotect or madvise on it, so its canary proves nothing. */
+    /* The program used mmap, mprotect or madvise on it, so its canary proves nothing. */
     bool tampered;
     /* At the limit of mappings it covers all its units, to merge with its neighbours. */
     bool padded;
@@ -47,8 +47,14 @@ INLINE bool large_has_canary(const struct large *large) {
     return large->size % PAGE != 0 && !large->tampered;
 }
 
-/* Maps a zeroed object, whose record the caller opens. NULL if there is no memory. */
+/* Maps a zeroed object, whose canary and record the caller writes. NULL if there is no memory. */
 struct large *large_create(size_t size, size_t alignment);
+
+/* Gives a new object the pages of freed ones, if there are any. */
+void large_furnish(struct large *large);
+
+/* Resizes a live object where it is, if it needs the same pages and its canary is whole. */
+bool large_stretch(struct large *large, size_t size);
 
 /* Moves the pages of `from` into `to`, which is new, in place of a copy. */
 bool large_move(struct large *from, struct large *to);

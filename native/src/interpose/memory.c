@@ -28,15 +28,6 @@ static bool live_object_on(uintptr_t page, struct object *object) {
     return census_find(page, object) && !object->freed;
 }
 
-/* A dead object's pages may be unmapped, and a hint must not lead the kernel to fill them. */
-EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset) {
-    if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) && region_of((uintptr_t)hint) != REGION_COUNT)
-        hint = NULL;
-    return NEXT(mmap)(hint, size, protection, flags, file, offset);
-}
-
-EXPORT extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
-
 static void note_tampering(const void *start, size_t size) {
     uintptr_t address = (uintptr_t)start;
     if (region_holds(REGION_SPARSE, address))
@@ -48,6 +39,17 @@ static void note_tampering(const void *start, size_t size) {
          at < address + size && region_holds(REGION_PLAIN, at); at += PLAIN_SPAN_BYTES)
         ((struct plain_span *)plain_slot_at(at).span)->tampered = census_tampered = true;
 }
+
+/* A dead object's pages may be unmapped, and a hint must not lead the kernel to fill them. */
+EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset) {
+    if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) && region_of((uintptr_t)hint) != REGION_COUNT)
+        hint = NULL;
+    if (flags & MAP_FIXED)
+        note_tampering(hint, size);
+    return NEXT(mmap)(hint, size, protection, flags, file, offset);
+}
+
+EXPORT extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
 
 /* Programs round outward, so the range may cover revoked pages. Those stay as they are. The
  * records keep the change for a forked child. */

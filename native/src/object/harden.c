@@ -1,5 +1,6 @@
 /* --mode harden: no aliases and no stacks. Slots are random and guarded, and a freed one waits
  * until a scan finds no pointer to it. */
+#include "heap/large.h"
 #include "object/large_object.h"
 #include "object/policy.h"
 #include "object/protected.h"
@@ -54,9 +55,11 @@ static void release(uintptr_t address, struct call call) {
 static void *resize(uintptr_t address, size_t size, struct call call) {
     if (region_holds(REGION_PLAIN, address) && unprotected_resize_in_place(address, size))
         return (void *)address;
-    if (large_object_can_resize(address, size))
-        return large_object_resize(address, size, call, 0, release_slots_if_due);
-    return policy_resize_by_copy(address, size, call);
+    if (!large_object_can_resize(address, size))
+        return policy_resize_by_copy(address, size, call);
+    if (large_stretch(large_at(address), size))
+        return (void *)address;
+    return large_object_resize(address, size, call, 0, release_slots_if_due);
 }
 
 const struct policy harden_policy = {

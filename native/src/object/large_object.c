@@ -21,6 +21,8 @@ static struct large *create(size_t size, size_t alignment, reclaimer *reclaim) {
 }
 
 static void *publish(struct large *large, stack_id stack) {
+    if (large_has_canary(large))
+        canary_repair(large->address, large->size);
     if (!stack)
         thread_count_unprotected();
     struct moment moment = {stack, self.number, stack ? thread_count_protected() : 1};
@@ -32,7 +34,10 @@ static void *publish(struct large *large, stack_id stack) {
 
 void *large_object_allocate(size_t size, size_t alignment, stack_id stack, reclaimer *reclaim) {
     struct large *large = create(size, alignment, reclaim);
-    return large ? publish(large, stack) : NULL;
+    if (!large)
+        return NULL;
+    large_furnish(large);
+    return publish(large, stack);
 }
 
 static struct large *live_at(uintptr_t address) {
@@ -81,15 +86,15 @@ bool large_object_can_resize(uintptr_t address, size_t size) {
 /* The lock keeps a scan out while neither object is live. */
 void *large_object_resize(uintptr_t address, size_t size, struct call call, stack_id stack,
                           reclaimer *reclaim) {
-    struct large *old = large_at(address), *fresh = create(size, GRANULE, reclaim);
+    /* Between addresses that are aligned alike, the kernel moves whole page tables. */
+    size_t alignment = size >= WINDOW_BYTES ? WINDOW_BYTES : GRANULE;
+    struct large *old = large_at(address), *fresh = create(size, alignment, reclaim);
     if (!fresh)
         return NULL;
     runtime_lock();
     if (close_record(address, call, stack)) {
         if (!large_move(old, fresh))
             memcpy((void *)fresh->address, (const void *)address, lesser(size, old->size));
-        if (large_has_canary(fresh))
-            canary_repair(fresh->address, size);
         unmap(address, stack);
     } else {
         finding_bad_free(address, call);

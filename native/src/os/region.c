@@ -51,6 +51,10 @@ long region_map(uintptr_t address, size_t size, int protection, int flags) {
     return result;
 }
 
+bool region_move(uintptr_t from, size_t size, uintptr_t to, size_t new_size) {
+    return sys(SYS_mremap, from, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, to) >= 0;
+}
+
 bool region_grow(enum region_id id, size_t bytes) {
     struct region *region = &regions[id];
     if (bytes <= region->used)

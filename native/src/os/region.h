@@ -48,7 +48,8 @@ enum region_id {
     REGION_SPARSE_COPIES,
     REGION_SPARSE_WORK,
     REGION_SPARSE_STORES, /* mapped by its owner */
-    REGION_GHOSTS, /* lies among the spans, so that kml can alias it */
+    REGION_STOCK,         /* likewise */
+    REGION_GHOSTS,        /* lies among the spans, so that kml can alias it */
     REGION_COUNT
 };
 
@@ -88,6 +89,9 @@ bool region_grow(enum region_id id, size_t bytes);
 /* Maps anonymous memory at exactly `address`, never over something else. Returns 0 or a negative
  * errno. `flags` has MAP_PRIVATE or MAP_SHARED. */
 long region_map(uintptr_t address, size_t size, int protection, int flags);
+
+/* Moves the pages of one mapping over whatever is at `to`. A failure may leave `to` unmapped. */
+bool region_move(uintptr_t from, size_t size, uintptr_t to, size_t new_size);
 
 /* Set while the program wants new mappings locked. Ours must not use up its allowance. */
 extern bool region_unlock_new;
