@@ -21,6 +21,7 @@ def interface():
         Case("interface/alignment.c"),
         Case("interface/usable_size.c"),
         Case("interface/sparse_giant.c"),
+        Case("interface/large_reuse.c"),
         Case("interface/glibc_extras.c"),
         Case("interface/libc_allocations.c"),
         Case("interface/string_functions.c"),
@@ -32,6 +33,7 @@ def interface():
 
 def detection():
     interior = Bug("invalid-free", "free", 100, 16, stacks=("access", "alloc"))
+    in_call = Bug(access="syscall", stacks=("free", "alloc"))
     return [
         Case("detect/read.c", bug=READ),
         Case("detect/read.c", bug=READ, flags=("-no-pie",)),
@@ -42,6 +44,7 @@ def detection():
         Case("detect/aligned.c", bug=Bug(size=512, offset=511)),
         Case("detect/page_aligned.c", bug=Bug(size=100, offset=99)),
         Case("detect/mmap_after_free.c", bug=Bug(size=4 * MIB, offset=MIB)),
+        Case("detect/large_after_reuse.c", bug=Bug(size=MIB)),
         Case("detect/coroutine.c", bug=READ),
         Case("detect/after_main.c", bug=READ),
         Case("detect/realloc_same_size.c", bug=Bug(size=64, offset=0)),
@@ -57,6 +60,7 @@ def detection():
         Case("detect/free_wild.c", bug=NEVER_ALLOCATED),
         Case("detect/free_interior.c", bug=interior),
         Case("syscalls/freed_path.c", bug=Bug(access="syscall", size=10, offset=0)),
+        *variants("syscalls/without_efault.c", "discarded end-of-file short", bug=in_call),
         Case("syscalls/unused_pointer.c"),
         Case("syscalls/cancellation.c", flags=("-fexceptions",)),
     ]

@@ -36,7 +36,7 @@ struct descriptor {
 #define GLOBAL(name, variable) {name, (uintptr_t)&(variable), sizeof(variable)}
 #define STRUCT(type) {#type, 0, sizeof(struct type)}
 #define FIELD_AS(type, name, member) \
-    {#type "." name, offsetof(struct type, member), sizeof(((struct type *)0)->member)}
+    {#type "." name, offsetof(struct type, member), sizeof(__typeof__(((struct type *)0)->member))}
 #define FIELD(type, member) FIELD_AS(type, #member, member)
 #define FINDING_FIELD(member) FIELD_AS(debug_finding, #member, finding.member)
 #define REGION(name, id) VALUE("region:" name, REGION_##id)

@@ -2,24 +2,43 @@
 
 #include "finding/finding.h"
 #include "os/sys.h"
+#include "os/thread.h"
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/socket.h>
 
 struct suspect {
     const char *name;
     struct call call;
+    uintptr_t readable_page;
 };
 
 static bool check_pointer(const struct suspect *suspect, const void *pointer) {
     return finding_check_argument((uintptr_t)pointer, suspect->name, suspect->call);
 }
 
-static bool check_vector(const struct suspect *suspect, const struct iovec *parts, size_t count) {
+/* These structures are usually on the stack, or on the page of the last one. Then there is no need
+ * to ask the kernel. */
+static bool try_copy(struct suspect *suspect, void *to, const void *from, size_t size) {
+    uintptr_t start = (uintptr_t)from, page = round_down(start, PAGE);
+    bool on_stack = start >= self.stack_low && start < self.stack_high;
+    if (on_stack ? size <= self.stack_high - start
+                 : page && page == suspect->readable_page && size <= page + PAGE - start) {
+        memcpy(to, from, size);
+        return true;
+    }
+    bool copied = sys_try_copy(to, start, size);
+    suspect->readable_page = copied ? page : 0;
+    return copied;
+}
+
+static bool check_vector(struct suspect *suspect, const struct iovec *parts, size_t count) {
     struct iovec part;
-    for (size_t i = 0; i < lesser(count, IOV_MAX); i++) {
-        if (!sys_try_copy(&part, (uintptr_t)&parts[i], sizeof part))
+    /* The kernel reads none of an array that is too long. */
+    for (size_t i = 0; count <= IOV_MAX && i < count; i++) {
+        if (!try_copy(suspect, &part, &parts[i], sizeof part))
             return check_pointer(suspect, &parts[i]);
         if (part.iov_len && check_pointer(suspect, part.iov_base))
             return true;
@@ -27,16 +46,16 @@ static bool check_vector(const struct suspect *suspect, const struct iovec *part
     return false;
 }
 
-static bool check_message(const struct suspect *suspect, const struct msghdr *address) {
+static bool check_message(struct suspect *suspect, const struct msghdr *address) {
     struct msghdr message;
-    if (!sys_try_copy(&message, (uintptr_t)address, sizeof message))
+    if (!try_copy(suspect, &message, address, sizeof message))
         return check_pointer(suspect, address);
     return check_vector(suspect, message.msg_iov, message.msg_iovlen) ||
            (message.msg_namelen && check_pointer(suspect, message.msg_name)) ||
            (message.msg_controllen && check_pointer(suspect, message.msg_control));
 }
 
-static bool check_messages(const struct suspect *suspect, const struct mmsghdr *messages,
+static bool check_messages(struct suspect *suspect, const struct mmsghdr *messages,
                            unsigned count) {
     for (size_t i = 0; i < lesser(count, IOV_MAX); i++)
         if (check_message(suspect, &messages[i].msg_hdr))
@@ -44,7 +63,7 @@ static bool check_messages(const struct suspect *suspect, const struct mmsghdr *
     return false;
 }
 
-static bool check_strings(const struct suspect *suspect, char *const *strings) {
+static bool check_strings(struct suspect *suspect, char *const *strings) {
     for (char *string; strings; strings++) {
         if (!sys_try_copy(&string, (uintptr_t)strings, sizeof string))
             return check_pointer(suspect, strings);
@@ -54,11 +73,13 @@ static bool check_strings(const struct suspect *suspect, char *const *strings) {
     return false;
 }
 
-static bool check(const struct suspect *suspect, char letter, const long *argument) {
+static bool check(struct suspect *suspect, char letter, const long *argument) {
     void *pointer = (void *)argument[0];
     switch (letter) {
     case 'p':
         return check_pointer(suspect, pointer);
+    case 'b':
+        return argument[1] && check_pointer(suspect, pointer);
     case 'v':
         return check_vector(suspect, pointer, (unsigned)argument[1]);
     case 'm':
@@ -76,7 +97,14 @@ static bool check(const struct suspect *suspect, char letter, const long *argume
 
 void arguments_check(const char *name, const char *letters, const long *arguments,
                      struct call call) {
-    struct suspect suspect = {name, call};
+    struct suspect suspect = {name, call, 0};
     for (size_t i = 0; letters[i] && !check(&suspect, letters[i], &arguments[i]); i++)
         continue;
+}
+
+bool arguments_check_data(const char *name, const char *letters, const long *arguments,
+                          struct call call) {
+    if (!letters[0] || (letters[1] != 'b' && letters[1] != 'v' && letters[1] != 'm'))
+        return false;
+    return check(&(struct suspect){name, call, 0}, letters[1], &arguments[1]);
 }

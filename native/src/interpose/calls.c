@@ -50,7 +50,7 @@ static long finish_transfer(const struct wrapped *wrapped, const long *a, long d
     const char *flags = strchr(wrapped->letters, 'o');
     const long *vector = wrapped->letters[1] == 'm' ? (const long *)a[1] + MESSAGE_PARTS : a + 1;
     struct iovec whole = {(void *)a[1], a[2]};
-    bool is_whole = wrapped->letters[1] == 'p';
+    bool is_whole = wrapped->letters[1] == 'b';
     return resume_transfer(
         (int)a[0], events_of(wrapped), is_whole ? &whole : (const struct iovec *)vector[0],
         is_whole ? 1 : (unsigned)vector[1], flags ? (int)a[flags - wrapped->letters] : 0, done);
@@ -73,10 +73,11 @@ static SLOW_PATH long carry_on(struct wrapped *wrapped, const long *a, long resu
 
 static long perform(struct wrapped *wrapped, const long *arguments, struct call call) {
     int saved_errno = errno;
+    bool reported = arguments_check_data(wrapped->name, wrapped->letters, arguments, call);
     long result = attempt(wrapped, arguments);
     if (unlikely(self.disturbance != UNDISTURBED))
         result = carry_on(wrapped, arguments, result);
-    if (unlikely(errno == EFAULT))
+    if (unlikely(errno == EFAULT) && !reported)
         arguments_check(wrapped->name, wrapped->letters, arguments, call);
     if (likely(errno == 0))
         errno = saved_errno;

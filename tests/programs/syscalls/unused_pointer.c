@@ -11,6 +11,8 @@ int main(void) {
 
     struct iovec parts[] = {{stale, 0}, {opaque((void *)PAGE), 1}};
     CHECK(writev(file, parts, COUNT(parts)) == -1 && errno == EFAULT);
+    parts[0].iov_len = 1;
+    CHECK(writev(file, parts, (int)(intptr_t)opaque((void *)5000)) == -1 && errno == EINVAL);
     CHECK(write(file, "x", 1) == 1);
     return 0;
 }
