@@ -2,7 +2,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.native.batch", "tests.native.cases")
 
 from tests.support import Dangzero  # noqa: E402
 

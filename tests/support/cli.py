@@ -9,8 +9,12 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 DANGZERO = Path(sys.executable).with_name("dangzero")
 TIMEOUT = 300
+# Named outright, so that a test with a HOME of its own does not build the guest again.
+CACHE_HOME = user_cache_dir()
 
 
 @dataclass
@@ -54,7 +58,7 @@ class Dangzero:
         self.state = self.cwd / ".state"
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith("DANGZERO_")
-        } | {"XDG_STATE_HOME": str(self.state)}
+        } | {"XDG_STATE_HOME": str(self.state), "XDG_CACHE_HOME": CACHE_HOME}
         self._numbers = count(1)
 
     def __call__(self, *arguments, env=None, prefix=(), **options):

@@ -22,6 +22,7 @@ class OnStockKernel:
     """Runs commands under `dangzero env`, so that the CLI's work is not emulated too."""
 
     image: vm.Image
+    mechanism: str
 
     def run(self, dangzero, *command, env=None):
         directory = dangzero.new_run_directory()
@@ -50,7 +51,7 @@ def test_auto_picks_what_works_and_finds_every_bug(
     dangzero, subtests, monkeypatch, outside, series, mechanism
 ):
     monkeypatch.chdir(dangzero.cwd)
-    kernel = OnStockKernel(stock.image(series, outside))
+    kernel = OnStockKernel(stock.image(series, outside), mechanism)
     cases = [*catalogue.detection(), *(case for case in catalogue.fork() if case.bug)]
 
     result = check_cases(dangzero, subtests, kernel, cases)
