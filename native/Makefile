@@ -9,14 +9,16 @@ OBJECTS := $(SOURCES:src/%.c=$(BUILD)/%.o)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Isrc -Iinclude -Wall -Wextra
 # The runtime switches stacks, which a shadow stack would not allow.
 CODE := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-strict-aliasing \
-	-fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables
+	-fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables -fdata-sections
 # clang's link-time optimisation needs a linker plugin that is often not installed.
 LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=one)
 
-# Linked aside and renamed, so that a running program keeps the library that it has.
+# Linked aside and renamed, so that a running program keeps the library that it has. Sorting puts
+# the small variables on a few pages, which spares each process some faults.
 $(BUILD)/libdangzero.so: $(OBJECTS)
 	$(CC) $(CFLAGS) $(CODE) $(LTO) -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack \
-		-Wl,--build-id,-Bsymbolic-functions $(LDFLAGS) -o $@.$$$$ $^ && mv $@.$$$$ $@
+		-Wl,--build-id,-Bsymbolic-functions,--sort-section=alignment $(LDFLAGS) \
+		-o $@.$$$$ $^ && mv $@.$$$$ $@
 
 $(BUILD)/%.o: src/%.c Makefile
 	@mkdir -p $(@D)

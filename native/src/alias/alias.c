@@ -7,9 +7,10 @@
 #include <string.h>
 
 enum {
-    /* A new process uses few pages of its first span, and this many more with each view. That
-     * balances the cost of views against the cost of touching, and at fork copying, pages. */
-    WIDTH_STEP = 8,
+    /* A new process uses few pages of its first span, and all of them after about 15,000 objects.
+     * That balances the cost of views against the cost of touching, and at fork copying, pages. */
+    FIRST_WIDTH = 40,
+    WIDENING_DIVISOR = 2000,
     DEAD_BATCH = 64,
 };
 
@@ -74,6 +75,12 @@ static void release_used_up(struct owned *owned, enum tier tier) {
     view_release(owned->view, false);
 }
 
+static size_t widen(enum tier tier, size_t size) {
+    size_t width = widths[tier];
+    width = width ? width + 1 + width * width / WIDENING_DIVISOR : (size_t)FIRST_WIDTH >> tier;
+    return widths[tier] = lesser(width + size / PAGE * 4, WINDOW_PAGES);
+}
+
 bool alias_refill(size_t size) {
     enum tier tier = tier_of(size);
     struct owned *owned = &owned_views[tier];
@@ -82,8 +89,7 @@ bool alias_refill(size_t size) {
     *owned = (struct owned){.view = view_acquire(tier)};
     if (!owned->view)
         return false;
-    widths[tier] = lesser(widths[tier] + WIDTH_STEP + size / PAGE * 4, WINDOW_PAGES);
-    owned->end = widths[tier];
+    owned->end = widen(tier, size);
     /* Not before the tier uses all of a span: a huge page is all there at once. */
     struct span *span = span_get(owned->view->span);
     if (owned->end == WINDOW_PAGES && !span->huge) {

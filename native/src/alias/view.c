@@ -62,13 +62,22 @@ static void start_afresh(struct view *view, size_t span) {
     TAILQ_INSERT_TAIL(&by_age, view, by_age);
 }
 
+static long claim_and_map(struct view *view) {
+    if (view->ghosts)
+        return -EEXIST;
+    long result = backend->maps_spans ? region_map(view->window.base, WINDOW_BYTES, PROT_NONE,
+                                                   MAP_PRIVATE | MAP_NORESERVE)
+                                      : 0;
+    return result < 0 ? result : backend->map(&view->window);
+}
+
 static struct view *map_new(size_t span) {
     for (int tries = 0; tries < MAX_COLLISIONS; tries++) {
         struct view *view = take_vacant();
         if (!view)
             return NULL;
         view->window.span = span_address(span);
-        long result = view->ghosts ? -EEXIST : backend->map(&view->window);
+        long result = claim_and_map(view);
         if (result == 0) {
             start_afresh(view, span);
             return view;
@@ -116,9 +125,11 @@ struct view *view_acquire(enum tier tier) {
     struct view *view = NULL;
     size_t span;
     if (span_choose(tier, &span) && !(view = take_ready(span))) {
-        if (exceeded_limit() != LIMIT_COUNT)
+        if ((limit = exceeded_limit()) != LIMIT_COUNT) {
             views_compress();
-        if ((limit = exceeded_limit()) == LIMIT_COUNT)
+            limit = exceeded_limit();
+        }
+        if (limit == LIMIT_COUNT)
             view = map_new(span);
     }
     if (!view) {
@@ -255,6 +266,8 @@ bool views_rebuild(void) {
         view->ghosts = 0;
         if (view->state == VIEW_UNMAPPED)
             continue;
+        if (view->state == VIEW_OWNED)
+            STAILQ_INSERT_HEAD(&span_get(view->span)->ready, view, in_queue);
         view->state = VIEW_IDLE;
         if (!backend->maps_spans)
             backend->inherit(&view->window);

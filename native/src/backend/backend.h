@@ -41,7 +41,7 @@ struct backend {
     /* In a forked child, before any other call. May be NULL. */
     void (*restart)(void);
 
-    /* Returns 0 or a negative errno. */
+    /* Replaces whatever is at the window. Returns 0 or a negative errno. */
     long (*map)(struct window *window);
     void (*unmap)(struct window *window);
     /* In a forked child: the window is gone if spans are mapped, and inherited if not. */

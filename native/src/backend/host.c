@@ -5,11 +5,7 @@
 #include "os/sys.h"
 
 long host_map(struct window *window) {
-    /* mremap would replace a mapping of the program's, so claim the place first. */
-    long result = region_map(window->base, WINDOW_BYTES, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE);
-    if (result < 0)
-        return result;
-    result =
+    long result =
         sys(SYS_mremap, window->span, 0, WINDOW_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, window->base);
     if (result < 0) {
         sys(SYS_munmap, window->base, WINDOW_BYTES);

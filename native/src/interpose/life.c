@@ -1,12 +1,10 @@
-/* The start and the end of the process, and the unloading of libraries. */
+/* The start and the end of the process. */
 #include "fork/fork.h"
 #include "interpose/fork_calls.h"
 #include "object/finish.h"
 #include "object/object.h"
-#include "object/start.h"
 #include "os/symbols.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -63,10 +61,3 @@ EXPORT void _exit(int status) {
 }
 
 EXPORT void _Exit(int status) __attribute__((alias("_exit"), nothrow, leaf));
-
-EXPORT int dlclose(void *handle) {
-    int result = NEXT(dlclose)(handle);
-    if (runtime_is_checking)
-        sites_drop_unloaded();
-    return result;
-}

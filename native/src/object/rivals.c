@@ -1,6 +1,7 @@
 #include "object/rivals.h"
 
 #include "os/journal.h"
+#include "os/lock.h"
 #include "os/symbols.h"
 #include "os/sys.h"
 
@@ -89,11 +90,21 @@ static void redirect(const struct link_map *theirs, const struct link_map *ours)
     sys(SYS_mprotect, low, high - low, protection);
 }
 
-void rivals_displace(void) {
+void rivals_warn(void) {
     const struct link_map *other = other_allocator();
     if (other && symbols_definer(symbols_executable(), OPERATOR_NEW) == other &&
         symbols_imports(symbols_executable(), OPERATOR_NEW))
         journal_warn("objects made with `new` were not checked, as the program's allocator library "
                      "(such as jemalloc) has its own operator new; link without that library");
-    redirect(libc(), symbols_runtime());
+}
+
+void rivals_displace(void) {
+    static _Atomic bool done;
+    if (done)
+        return;
+    runtime_lock();
+    if (!done)
+        redirect(libc(), symbols_runtime());
+    done = true;
+    runtime_unlock();
 }

@@ -4,6 +4,10 @@
 /* Why we cannot be this process's only allocator, or NULL. */
 const char *rivals_find(void);
 
+/* Says which objects another allocator keeps from us. */
+void rivals_warn(void);
+
 /* Makes libc's own symbols for the malloc family mean ours. A library that is loaded with
- * RTLD_DEEPBIND, or looks them up in libc, would otherwise mix two heaps. */
+ * RTLD_DEEPBIND, or looks them up in libc, would otherwise mix two heaps. It copies a dozen pages
+ * of libc, so it waits for the first call to the loader. */
 void rivals_displace(void);
