@@ -41,7 +41,8 @@ static size_t slot_size_of(size_t size_class) {
     if (size_class < PLAIN_FINE_CLASSES)
         return (size_class + 1) * GRANULE;
     size_t coarse = size_class - PLAIN_FINE_CLASSES;
-    return (5 + coarse % 4) * 64 << coarse / 4;
+    size_t step = PLAIN_FINE_CLASSES * GRANULE / PLAIN_STEPS << coarse / PLAIN_STEPS;
+    return (PLAIN_STEPS + 1 + coarse % PLAIN_STEPS) * step;
 }
 
 size_t plain_aligned_class(size_t size, size_t alignment) {
@@ -96,6 +97,15 @@ static void scatter_guards(struct plain_span *span, size_t first, size_t end) {
             plain_guard_page(base + offset);
 }
 
+/* One call is cheaper than a fault for each page. Slots longer than a page may never be filled. */
+static void populate(struct plain_span *span, size_t first, size_t end) {
+    uintptr_t base = plain_span_address(index_of(span));
+    if (span->slot_size > PAGE || first * span->slot_size < 2 * FRONTIER_STEP)
+        return;
+    uintptr_t start = round_up(base + first * span->slot_size, PAGE);
+    sys(SYS_madvise, start, base + end * span->slot_size - start, MADV_POPULATE_WRITE);
+}
+
 static bool advance_frontier(size_t size_class) {
     struct plain_span *span = newest[size_class];
     if (!span || span->frontier == span->slot_count)
@@ -105,6 +115,7 @@ static bool advance_frontier(size_t size_class) {
     size_t first = span->frontier;
     size_t end = lesser(first + greater(FRONTIER_STEP / span->slot_size, 2), span->slot_count);
     span->frontier = end;
+    populate(span, first, end);
     if (guards_in_100)
         scatter_guards(span, first, end);
     for (size_t number = first; number < end; number++)

@@ -12,9 +12,10 @@
 
 enum {
     PLAIN_MAX_SLOTS = PLAIN_SPAN_BYTES / GRANULE,
-    /* One class for each granule up to 256 bytes, then four for each doubling up to 128 KiB. */
+    /* One class for each granule up to 256 bytes, then eight for each doubling up to 128 KiB. */
     PLAIN_FINE_CLASSES = 16,
-    PLAIN_CLASSES = PLAIN_FINE_CLASSES + 4 * 9,
+    PLAIN_STEPS = 8,
+    PLAIN_CLASSES = PLAIN_FINE_CLASSES + PLAIN_STEPS * 9,
     PLAIN_CACHE_SLOTS = 126,
 };
 
@@ -99,7 +100,8 @@ INLINE size_t plain_class_of(size_t size) {
     if (likely(size < PLAIN_FINE_CLASSES * GRANULE))
         return size / GRANULE;
     size_t power = 63 - __builtin_clzll(size);
-    return PLAIN_FINE_CLASSES + 4 * (power - 8) + (size >> (power - 2)) % 4;
+    return PLAIN_FINE_CLASSES + PLAIN_STEPS * (power - 8) +
+           (size * PLAIN_STEPS >> power) % PLAIN_STEPS;
 }
 
 /* `address` is in REGION_PLAIN. */

@@ -102,6 +102,10 @@ bool head_start_take(words_visitor *visit, size_t last_bytes_read) {
     return complete;
 }
 
+bool head_start_is_watching(void) {
+    return watch >= 0;
+}
+
 void head_start_end(void) {
     if (watch >= 0)
         sys(SYS_close, watch);

@@ -9,6 +9,9 @@
  * read or the kernel would not help; what was visited then is merely visited twice. */
 bool head_start_take(words_visitor *visit, size_t last_bytes_read);
 
+/* Whether this scan had a head start, which reads pages whole. */
+bool head_start_is_watching(void);
+
 /* Ends the watch for writes. */
 void head_start_end(void);
 

@@ -13,12 +13,14 @@
 
 enum {
     GRANULE_SHIFT = 4,
-    /* The quarantine may grow to this share of what a scan reads. */
-    QUARANTINE_PERCENT = 50,
+    /* The quarantine may grow to this share of the live memory that a scan reads. */
+    QUARANTINE_PERCENT = 70,
 };
 
 size_t quarantined_bytes;
 static size_t threshold = MIN_QUARANTINE;
+/* What the scan read of slots that are not live. A larger quarantine must not justify itself. */
+static size_t dead_bytes_read;
 
 /* A span that no one has taken from for a whole cycle gives its free pages back. */
 static void return_idle_pages(size_t index) {
@@ -55,9 +57,11 @@ static void wipe(size_t index, size_t number) {
 static void sweep_span(size_t index, const uint8_t *marks) {
     struct plain_span *span = plain_span_get(index);
     size_t granules = span->slot_size / GRANULE;
+    bool was_read = span->size_class < PLAIN_FINE_CLASSES || head_start_is_watching();
     for (size_t first = 0; first < span->frontier; first += WORD_BITS) {
         uint64_t waiting = plain_match(index, first, SLOT_QUARANTINED, SLOT_QUARANTINED);
         uint64_t released = 0;
+        dead_bytes_read += was_read ? __builtin_popcountll(waiting) * (size_t)span->slot_size : 0;
         for (; waiting; waiting &= waiting - 1) {
             size_t number = first + __builtin_ctzll(waiting);
             if (is_marked(marks + number * granules, granules)) {
@@ -73,6 +77,7 @@ static void sweep_span(size_t index, const uint8_t *marks) {
 }
 
 static void sweep(const uint8_t *marks) {
+    dead_bytes_read = 0;
     for (size_t index = plain_span_count; index--;)
         sweep_span(index, marks + index * PLAIN_MAX_SLOTS);
 }
@@ -85,5 +90,6 @@ void release_slots_if_due(void) {
         return_idle_pages(index);
     size_t cost = mark_and_sweep(REGION_PLAIN, GRANULE_SHIFT, sweep);
     quarantined_bytes = large_dead_bytes = 0;
-    threshold = cost ? greater(MIN_QUARANTINE, cost / 100 * QUARANTINE_PERCENT) : 2 * threshold;
+    size_t live = cost - lesser(dead_bytes_read, cost);
+    threshold = cost ? greater(MIN_QUARANTINE, live / 100 * QUARANTINE_PERCENT) : 2 * threshold;
 }
