@@ -31,7 +31,12 @@ static void return_idle_pages(size_t index) {
         span->pooled_count == span->returned_count)
         return;
     span->returned_count = span->pooled_count;
-    for (struct run run = {0}; bits_next_run(span->pooled, span->frontier, &run);) {
+    /* Slots that were given up for a guard page would keep the pages on both sides of it. */
+    static uint64_t unused[PLAIN_MAX_SLOTS / WORD_BITS];
+    for (size_t first = 0; first < span->frontier; first += WORD_BITS)
+        unused[first / WORD_BITS] =
+            span->pooled[first / WORD_BITS] | plain_match(index, first, SLOT_GUARD, SLOT_GUARD);
+    for (struct run run = {0}; bits_next_run(unused, span->frontier, &run);) {
         size_t start = round_up(run.start * span->slot_size, PAGE);
         size_t end = round_down(run.end * span->slot_size, PAGE);
         if (start < end)
