@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -27,6 +28,15 @@ int main(int argc, char **argv) {
     (void)argc;
     note_if_ignored(SIGPIPE, "DANGZERO_IGNORED_SIGPIPE");
     note_if_ignored(SIGXFSZ, "DANGZERO_IGNORED_SIGXFSZ");
+
+    /* Python would abort. */
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) == 0 && S_ISDIR(input.st_mode)) {
+        fputs("dangzero: error: standard input is a directory\n"
+              "  Redirect it in a shell of the program's: dangzero run sh -c './prog <DIR'\n",
+              stderr);
+        return EXIT_OUR_FAILURE;
+    }
 
     char path[PATH_MAX + sizeof CLI_NAME] = "";
     if (readlink("/proc/self/exe", path, PATH_MAX - 1) < 0) {

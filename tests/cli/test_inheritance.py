@@ -103,3 +103,11 @@ def test_a_run_inside_a_run_has_its_own_findings(dangzero, bugs):
 
     assert (outer.status, outer.findings) == (0, [])
     assert len(dangzero.report("inner")["findings"]) == 1
+
+
+def test_a_directory_as_input_is_refused_with_the_cure(dangzero):
+    result = dangzero("run", "true", prefix=("sh", "-c", 'exec "$@" </', "sh"))
+
+    assert result.status == 125
+    assert "standard input is a directory" in result.stderr
+    assert dangzero("run", "sh", "-c", "test -d /dev/stdin </").status == 0
