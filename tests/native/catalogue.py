@@ -149,6 +149,7 @@ def loading():
         Case("loading/before_constructors.c", **SHARED_BUG),
         Case("exec/hello.c", flags=early, **SHARED_BUG),
         Case("loading/lookups.c"),
+        Case("loading/own_wrappers.c", flags=("-rdynamic",)),
         Case("loading/run_path.c", flags=(f"-Wl,-rpath,{plugin.parent}",)),
         *[
             Case("loading/plugin_host.c", (way, plugin), **history)

@@ -9,7 +9,7 @@
 
 enum {
     /* A debugger searches the segments at each read. Past this many, a segment also covers the
-     * freed objects between live ones. gdb/dangzero_gdb/cores.py does the same. */
+     * freed objects between live ones. The GDB extension's cores.py does the same. */
     MAX_EXACT_SEGMENTS = 8192
 };
 

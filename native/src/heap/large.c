@@ -103,8 +103,7 @@ struct large *large_create(size_t size, size_t alignment) {
 }
 
 void large_furnish(struct large *large) {
-    if (!large->padded)
-        stock_take(large->address, pages_of(large->size));
+    large->moved = !large->padded && stock_take(large->address, pages_of(large->size));
 }
 
 bool large_move(struct large *from, struct large *to) {
@@ -114,6 +113,7 @@ bool large_move(struct large *from, struct large *to) {
         return false;
     }
     from->tampered = true; /* nothing is left to read */
+    to->moved = true;
     return true;
 }
 
@@ -163,7 +163,7 @@ void large_sweep(void) {
             large->next_unused = first_unused;
             first_unused = index;
         }
-        large->marked = false;
+        large->marked = large->moved = false;
     }
     cursor = large_dead_bytes = 0;
 }

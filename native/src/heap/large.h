@@ -20,6 +20,9 @@ struct large {
     bool tampered;
     /* At the limit of mappings it covers all its units, to merge with its neighbours. */
     bool padded;
+    /* Its pages came by mremap since the last sweep. Before Linux 6.13 they may then pass for
+     * unwritten, whatever is written to them. */
+    bool moved;
     bool unmapped, marked;
 };
 

@@ -96,12 +96,13 @@ static void zero_chunk(char *start, size_t pages) {
     }
 }
 
-void stock_take(uintptr_t start, size_t size) {
+bool stock_take(uintptr_t start, size_t size) {
     if (size < MIN_BYTES)
-        return;
+        return false;
     runtime_lock();
     size_t pages = unshelve(start, size) / PAGE;
     runtime_unlock();
     for (size_t page = 0; page < pages; page += CHUNK_PAGES)
         zero_chunk((char *)start + page * PAGE, lesser(pages - page, CHUNK_PAGES));
+    return pages != 0;
 }

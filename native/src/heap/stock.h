@@ -9,5 +9,5 @@
 /* Unmaps the range by moving its pages into the stock. False if it is left as it was. */
 bool stock_put(uintptr_t start, size_t size);
 
-/* Puts zeroed pages, if there are any, into a range that was just mapped. */
-void stock_take(uintptr_t start, size_t size);
+/* Puts zeroed pages into a range that was just mapped. False if there are none. */
+bool stock_take(uintptr_t start, size_t size);

@@ -1,22 +1,16 @@
 /* The loader's calls. Those that find or bind symbols judge by their return address who is asking,
  * so their wrappers end in a jump. */
-#include "object/object.h"
 #include "object/rivals.h"
 #include "object/start.h"
 #include "os/symbols.h"
+#include "trace/site.h"
 
 #include <dlfcn.h>
-
-static void prepare(void) {
-    object_enter_thread();
-    if (runtime_is_checking)
-        rivals_displace();
-}
 
 /* None has more than three arguments, and three words keep the stack aligned. */
 #define LOOKS_UP_SYMBOLS(name)                                                                     \
     __attribute__((used)) void *before_##name(void) {                                              \
-        prepare();                                                                                 \
+        rivals_expect_lookups();                                                                   \
         return (void *)NEXT(name);                                                                 \
     }                                                                                              \
     __asm__(".pushsection .text\n"                                                                 \

@@ -30,6 +30,8 @@ static const char *const DISPLACED[] = {"malloc",
                                         "__libc_realloc",
                                         "__libc_memalign"};
 
+static _Atomic bool in_charge, lookups_expected, displaced;
+
 static const struct link_map *libc(void) {
     return symbols_definer(symbols_executable(), "gnu_get_libc_version");
 }
@@ -90,21 +92,24 @@ static void redirect(const struct link_map *theirs, const struct link_map *ours)
     sys(SYS_mprotect, low, high - low, protection);
 }
 
-void rivals_warn(void) {
+void rivals_displace(void) {
     const struct link_map *other = other_allocator();
     if (other && symbols_definer(symbols_executable(), OPERATOR_NEW) == other &&
         symbols_imports(symbols_executable(), OPERATOR_NEW))
         journal_warn("objects made with `new` were not checked, as the program's allocator library "
                      "(such as jemalloc) has its own operator new; link without that library");
+    in_charge = true;
+    if (lookups_expected)
+        rivals_expect_lookups();
 }
 
-void rivals_displace(void) {
-    static _Atomic bool done;
-    if (done)
+void rivals_expect_lookups(void) {
+    lookups_expected = true;
+    if (!in_charge || displaced)
         return;
     runtime_lock();
-    if (!done)
+    if (!displaced)
         redirect(libc(), symbols_runtime());
-    done = true;
+    displaced = true;
     runtime_unlock();
 }

@@ -4,10 +4,10 @@
 /* Why we cannot be this process's only allocator, or NULL. */
 const char *rivals_find(void);
 
-/* Says which objects another allocator keeps from us. */
-void rivals_warn(void);
-
-/* Makes libc's own symbols for the malloc family mean ours. A library that is loaded with
- * RTLD_DEEPBIND, or looks them up in libc, would otherwise mix two heaps. It copies a dozen pages
- * of libc, so it waits for the first call to the loader. */
+/* At start-up: from now on we are. */
 void rivals_displace(void);
+
+/* Makes libc's own symbols for the malloc family mean ours, now or at start-up. A library that is
+ * loaded with RTLD_DEEPBIND, or looks them up in libc, would otherwise mix two heaps. It copies a
+ * dozen pages of libc, so it waits for the first call to the loader. Calls nothing in libc. */
+void rivals_expect_lookups(void);

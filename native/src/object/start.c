@@ -58,7 +58,7 @@ bool runtime_start(void) {
         journal_refuse(problem);
         return false;
     }
-    rivals_warn();
+    rivals_displace();
     fault_init();
     journal_add(JOURNAL_WORD_PROCESSES, 1);
     debug_init();

@@ -1,7 +1,5 @@
 #include "os/symbols.h"
 
-#include <string.h>
-
 enum {
     VERSION_HIDDEN = 0x8000
 };
@@ -47,8 +45,12 @@ static struct tables tables_of(const struct link_map *module) {
     return tables.symbols && tables.names ? tables : (struct tables){0};
 }
 
+/* Not strcmp: the program may wrap that, and call dlsym from its wrapper. */
 static bool is_named(struct tables tables, size_t index, const char *name) {
-    return strcmp(tables.names + tables.symbols[index].st_name, name) == 0;
+    const char *theirs = tables.names + tables.symbols[index].st_name;
+    while (*name && *name == *theirs)
+        name++, theirs++;
+    return *name == *theirs;
 }
 
 static uint32_t hash_of(const char *name) {

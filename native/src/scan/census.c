@@ -127,9 +127,12 @@ void census_read(const struct object *object, words_visitor *visit, void *contex
         read_words(object->bytes, end, &reading);
 }
 
-static void read_object(const struct object *object, void *context) {
+static void read_large_object(const struct object *object, void *context) {
     const struct reading *reading = context;
+    bool skip_unwritten = maps_skip_unwritten;
+    maps_skip_unwritten &= !large_at(object->address)->moved;
     census_read(object, reading->visit, reading->context);
+    maps_skip_unwritten = skip_unwritten;
 }
 
 static void read_span(size_t index, words_visitor *visit, void *context) {
@@ -165,7 +168,7 @@ static void read_plain_span(size_t index, words_visitor *visit, void *context) {
 void census_read_all(words_visitor *visit, void *context) {
     for (size_t index = 0; index < span_count; index++)
         read_span(index, visit, context);
-    each_live_large(read_object, &(struct reading){.visit = visit, .context = context});
+    each_live_large(read_large_object, &(struct reading){.visit = visit, .context = context});
     for (size_t index = 0; index < plain_span_count; index++)
         read_plain_span(index, visit, context);
 }
