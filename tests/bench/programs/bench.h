@@ -2,6 +2,7 @@
 #pragma once
 
 #define _GNU_SOURCE
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,8 +11,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef MADV_GUARD_INSTALL
+#define MADV_GUARD_INSTALL 102
+#endif
+
 enum {
     PAGE = 4096,
+    VIEW_PAGES = 512,
+    VIEW_BYTES = VIEW_PAGES * PAGE,
     OBJECT_BYTES = 32
 };
 
@@ -68,4 +75,8 @@ static inline char *new_span(size_t bytes) {
     char *span = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     require(span != MAP_FAILED, "mmap");
     return memset(span, 0, bytes);
+}
+
+static inline bool revoke_page(char *page, bool guard) {
+    return (guard ? madvise(page, PAGE, MADV_GUARD_INSTALL) : mprotect(page, PAGE, PROT_NONE)) == 0;
 }

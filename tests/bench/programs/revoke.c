@@ -1,21 +1,6 @@
 /* revoke CALLS: times the system call that revokes one page of a view, and nothing round it. */
 #include "bench.h"
 
-#include <stdbool.h>
-
-#ifndef MADV_GUARD_INSTALL
-#define MADV_GUARD_INSTALL 102
-#endif
-
-enum {
-    VIEW_PAGES = 512,
-    VIEW_BYTES = VIEW_PAGES * PAGE
-};
-
-static bool revoke_page(char *page, bool guard) {
-    return (guard ? madvise(page, PAGE, MADV_GUARD_INSTALL) : mprotect(page, PAGE, PROT_NONE)) == 0;
-}
-
 int main(int argc, char **argv) {
     require(argc == 2, "usage: revoke CALLS");
     long views = number(argv[1]) / VIEW_PAGES + 1;

@@ -10,21 +10,23 @@ from statistics import median
 
 from tests.bench import timing
 from tests.bench.figures import Target, amount, coverage, protected_share, ratio, table, times
-from tests.bench.tools import DETECT, NATIVE, PROGRAMS, BenchError, Job, start
+from tests.bench.tools import DETECT, NATIVE, PROGRAMS, BenchError, Job, Tool, start
 from tests.real.servers import LOOPBACK, free_port, is_listening
-from tests.support import wait_until
+from tests.support import compile_program, wait_until
 
-TOOLS = (NATIVE, DETECT)
+HEADINGS = {"native": "native", "floor": "glibc and a bare revocation call", "detect": "dangzero"}
 PAGE = b"x" * 64
 SECONDS = 2
 CONNECTIONS = 32
 
 
 def measure(plan):
-    startup = timing.startups(TOOLS)
-    rounds = {tool.name: [] for tool in TOOLS}
+    library = compile_program(PROGRAMS / "revoking_free.c", "-O2", "-shared", "-fPIC")
+    tools = (NATIVE, Tool("floor", ("env", f"LD_PRELOAD={library}")), DETECT)
+    startup = timing.startups(tools)
+    rounds = {tool.name: [] for tool in tools}
     for _ in range(plan.repeats):
-        for tool in TOOLS:
+        for tool in tools:
             rounds[tool.name].append(_serve(tool, plan.scaled(SECONDS), startup[tool.name]["cpu"]))
     return {
         name: its[0] | {key: median(each[key] for each in its) for key in ("rate", "cpu")}
@@ -33,14 +35,18 @@ def measure(plan):
 
 
 def tables(figures):
-    rates = [amount(figures[tool.name]["rate"]) for tool in TOOLS]
-    costs = [f"{amount(1e6 * figures[tool.name]['cpu'])} µs" for tool in TOOLS]
     lines = [
-        ["requests a second", *rates, times(ratio(figures, "detect", measure="rate"))],
-        ["the server's CPU time for a request", *costs, times(ratio(figures, "detect"))],
-        ["protected", "", coverage(protected_share(figures["detect"])), ""],
+        [
+            label,
+            amount(figures[tool]["rate"]),
+            times(ratio(figures, tool, measure="rate")),
+            f"{amount(1e6 * figures[tool]['cpu'])} µs",
+            coverage(protected_share(figures[tool])) if tool == "detect" else "",
+        ]
+        for tool, label in HEADINGS.items()
     ]
-    return {"nginx": table(["nginx under wrk", "native", "dangzero", "ratio"], lines)}
+    headings = ["requests a second", "against native", "server CPU a request", "protected"]
+    return {"nginx": table(["nginx under wrk", *headings], lines)}
 
 
 def targets(figures):
