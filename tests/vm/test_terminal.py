@@ -46,7 +46,7 @@ def test_a_shell_in_the_guest_has_size_editing_and_jobs(terminal):
     terminal.expect_exact("\n31 97\r\n")
     terminal.setwinsize(40, 120)
     terminal.sendline(
-        'until [ "$(stty size)" = "40 120" ]; do :; done; sh -c "echo \\$((6*7)); cat"'
+        'until [ "$(stty size)" = "40 120" ]; do :; done; sh -c "echo \\$((6*7)); exec cat"'
     )
     terminal.expect_exact("42\r\n")
     terminal.sendcontrol("z")
