@@ -6,10 +6,10 @@
 
 enum {
     /* Memory rises and falls with each scan, so a reading is the peak of several, taken over
-     * the last fiftieth of the run before its point. */
-    STEPS = 1000,
-    EARLY_STEP = 100,
-    STEPS_IN_READING = 20,
+     * the last fiftieth of the run before its point, about ten between two scans. */
+    STEPS = 10000,
+    EARLY_STEP = 1000,
+    STEPS_IN_READING = 200,
     SIZES = 8,
     SIZE_STEP = 16,
 };
