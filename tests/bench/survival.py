@@ -116,9 +116,8 @@ def memory_table():
     rows = []
     for objects, hot_pages in HEAPS:
         job = Job([program, str(objects)], variables={"DANGZERO_HOT_PAGES": str(hot_pages)})
-        # The native run is so short that one sampling can miss its peak.
-        native = max(peak_memory(NATIVE, job)["program"] for _ in range(10))
-        sizes = [hot_pages * 4096, native, peak_memory(SURVIVE, job)["program"], objects * 4096]
+        sizes = [peak_memory(tool, job)["program"] for tool in (NATIVE, SURVIVE)]
+        sizes = [hot_pages * 4096, *sizes, objects * 4096]
         rows.append([f"{objects:,}", f"{hot_pages:,}", *(f"{size / MIB:,.0f}" for size in sizes)])
     heads = ["Objects", "Hot pages", "Hot set, MiB", "glibc, MiB", "`survive`, MiB"]
     return table([*heads, "A page each, MiB"], rows)

@@ -34,5 +34,7 @@ int main(int count, char **arguments) {
         }
         printf("%ld\n", most);
     }
+    /* Natively it is too quick for the benchmark to see its peak. */
+    usleep(100 * 1000);
     return 0;
 }
