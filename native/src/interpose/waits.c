@@ -77,50 +77,62 @@ static const sigset_t *open_mask(const sigset_t *mask, sigset_t *copy) {
 
 #define OPEN(mask) open_mask(mask, &(sigset_t){0})
 
-EXPORT int poll(struct pollfd *files, nfds_t count,
-                int timeout){WAIT_MS("poll", files, NEXT(poll)(files, count, timeout))}
+EXPORT int poll(struct pollfd *files, nfds_t count, int timeout) {
+    WAIT_MS("poll", files, NEXT(poll)(files, count, timeout));
+}
 
-EXPORT int __poll_chk(struct pollfd *files, nfds_t count, int timeout, size_t room){
-    WAIT_MS("poll", files, NEXT(__poll_chk)(files, count, timeout, room))}
+EXPORT int __poll_chk(struct pollfd *files, nfds_t count, int timeout, size_t room) {
+    WAIT_MS("poll", files, NEXT(__poll_chk)(files, count, timeout, room));
+}
 
 EXPORT int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout,
-                 const sigset_t *mask){
-    WAIT_TIMESPEC("ppoll", files, NEXT(ppoll)(files, count, timeout, OPEN(mask)))}
+                 const sigset_t *mask) {
+    WAIT_TIMESPEC("ppoll", files, NEXT(ppoll)(files, count, timeout, OPEN(mask)));
+}
 
 EXPORT int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeout,
-                       const sigset_t *mask, size_t room){
-    WAIT_TIMESPEC("ppoll", files, NEXT(__ppoll_chk)(files, count, timeout, OPEN(mask), room))}
+                       const sigset_t *mask, size_t room) {
+    WAIT_TIMESPEC("ppoll", files, NEXT(__ppoll_chk)(files, count, timeout, OPEN(mask), room));
+}
 
 /* select itself leaves the remaining time in its argument. */
-EXPORT int select(int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *timeout){
-    WAIT("select", in ? in : out, NEXT(select)(count, in, out, errors, timeout), (void)0)}
+EXPORT int select(int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *timeout) {
+    WAIT("select", in ? in : out, NEXT(select)(count, in, out, errors, timeout), (void)0);
+}
 
 EXPORT int pselect(int count, fd_set *in, fd_set *out, fd_set *errors,
-                   const struct timespec *timeout, const sigset_t *mask){
+                   const struct timespec *timeout, const sigset_t *mask) {
     WAIT_TIMESPEC("pselect", in ? in : out,
-                  NEXT(pselect)(count, in, out, errors, timeout, OPEN(mask)))}
+                  NEXT(pselect)(count, in, out, errors, timeout, OPEN(mask)));
+}
 
-EXPORT int epoll_wait(int file, struct epoll_event *events, int most, int timeout){
-    WAIT_MS("epoll_wait", events, NEXT(epoll_wait)(file, events, most, timeout))}
+EXPORT int epoll_wait(int file, struct epoll_event *events, int most, int timeout) {
+    WAIT_MS("epoll_wait", events, NEXT(epoll_wait)(file, events, most, timeout));
+}
 
 EXPORT int epoll_pwait(int file, struct epoll_event *events, int most, int timeout,
-                       const sigset_t *mask){
-    WAIT_MS("epoll_pwait", events, NEXT(epoll_pwait)(file, events, most, timeout, OPEN(mask)))}
+                       const sigset_t *mask) {
+    WAIT_MS("epoll_pwait", events, NEXT(epoll_pwait)(file, events, most, timeout, OPEN(mask)));
+}
 
 EXPORT int epoll_pwait2(int file, struct epoll_event *events, int most,
-                        const struct timespec *timeout, const sigset_t *mask){
+                        const struct timespec *timeout, const sigset_t *mask) {
     WAIT_TIMESPEC("epoll_pwait2", events,
-                  NEXT(epoll_pwait2)(file, events, most, timeout, OPEN(mask)))}
+                  NEXT(epoll_pwait2)(file, events, most, timeout, OPEN(mask)));
+}
 
-EXPORT int sigsuspend(const sigset_t *mask){
-    WAIT("sigsuspend", mask, NEXT(sigsuspend)(OPEN(mask)), (void)0)}
+EXPORT int sigsuspend(const sigset_t *mask) {
+    WAIT("sigsuspend", mask, NEXT(sigsuspend)(OPEN(mask)), (void)0);
+}
 
-EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout){
-    WAIT_TIMESPEC("sigtimedwait", info, NEXT(sigtimedwait)(set, info, timeout))}
+EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
+    WAIT_TIMESPEC("sigtimedwait", info, NEXT(sigtimedwait)(set, info, timeout));
+}
 
 EXPORT
-    int semtimedop(int id, struct sembuf *operations, size_t count, const struct timespec *timeout){
-        WAIT_TIMESPEC("semtimedop", operations, NEXT(semtimedop)(id, operations, count, timeout))}
+int semtimedop(int id, struct sembuf *operations, size_t count, const struct timespec *timeout) {
+    WAIT_TIMESPEC("semtimedop", operations, NEXT(semtimedop)(id, operations, count, timeout));
+}
 
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                            struct timespec *remaining) {
@@ -137,7 +149,7 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 /* libc's own versions of these call each other directly, and would pass the wrapper above by. */
 EXPORT int nanosleep(const struct timespec *time, struct timespec *remaining) {
     struct timespec rest, *left = remaining ? remaining : &rest;
-    WAIT("nanosleep", time, NEXT(nanosleep)(time, left), time = left)
+    WAIT("nanosleep", time, NEXT(nanosleep)(time, left), time = left);
 }
 
 EXPORT int thrd_sleep(const struct timespec *time, struct timespec *remaining) {
