@@ -9,9 +9,9 @@
 
 /* None has more than three arguments, and three words keep the stack aligned. */
 #define LOOKS_UP_SYMBOLS(name)                                                                     \
-    __attribute__((used)) void *before_##name(void) {                                              \
+    __attribute__((used)) uintptr_t before_##name(void) {                                          \
         rivals_expect_lookups();                                                                   \
-        return (void *)NEXT(name);                                                                 \
+        return (uintptr_t)NEXT(name);                                                              \
     }                                                                                              \
     __asm__(".pushsection .text\n"                                                                 \
             ".globl " #name "\n"                                                                   \
