@@ -54,6 +54,6 @@ void seen_add(const struct finding *finding, size_t count_position) {
 }
 
 void seen_forget(void) {
-    by_identity = (struct index){0};
+    memset(&by_identity, 0, sizeof by_identity);
     bug_count = 0;
 }
