@@ -80,6 +80,7 @@ static void step(struct relay *relay) {
 
     if (now >= relay->heartbeat_at) {
         channel_send(MESSAGE_HEARTBEAT, 0, NULL, 0);
+        system_end_thrashing();
         relay->heartbeat_at = now + HEARTBEAT_MILLISECONDS;
     }
     if (now >= relay->sync_at)

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -23,6 +24,11 @@ enum {
     MOST_DESCRIPTORS = 65536,
     LARGEST_PROC_FILE = 8192,
     DECIMAL = 10,
+    /* This many major faults in each of this many heartbeats, with less than this available. */
+    THRASHING_FAULTS = 10,
+    THRASHING_BEATS = 3,
+    THRASHING_KIB = 4096,
+    BALLAST_BYTES = 32 << 20,
 };
 
 void system_set(const char *path, const char *value) {
@@ -108,10 +114,33 @@ static void name_survivors(void) {
     free(children);
 }
 
+static long read_number(const char *path, const char *label) {
+    const char *line = strstr(read_text(path), label);
+
+    return line ? strtol(line + strlen(label), NULL, DECIMAL) : 0;
+}
+
+/* With no swap, the kernel goes on dropping the program's code and reading it again, and so never
+ * finds that it is out of memory. Asking for more than there is makes it decide. */
+void system_end_thrashing(void) {
+    static long last_faults, beats;
+    long faults = read_number("/proc/vmstat", "\npgmajfault ");
+    bool thrashing = faults - last_faults >= THRASHING_FAULTS &&
+                     read_number("/proc/meminfo", "\nMemAvailable:") < THRASHING_KIB;
+
+    last_faults = faults;
+    beats = thrashing ? beats + 1 : 0;
+    if (beats < THRASHING_BEATS)
+        return;
+    void *ballast = mmap(NULL, BALLAST_BYTES, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    if (ballast != MAP_FAILED)
+        munmap(ballast, BALLAST_BYTES);
+    beats = 0;
+}
+
 static void report_oom_kills(void) {
-    static const char label[] = "\noom_kill ";
-    const char *line = strstr(read_text("/proc/vmstat"), label);
-    long kills = line ? strtol(line + strlen(label), NULL, DECIMAL) : 0;
+    long kills = read_number("/proc/vmstat", "\noom_kill ");
 
     if (kills > 0)
         channel_send(MESSAGE_OOM_KILLS, kills, NULL, 0);

@@ -20,3 +20,6 @@ bool system_has_survivors(void);
 
 /* Names them to the CLI and kills them. Also reports those killed for lack of memory. */
 void system_end_survivors(void);
+
+/* At each heartbeat. */
+void system_end_thrashing(void);
