@@ -1,10 +1,20 @@
 """Fixtures for every test folder."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("tests.support", "tests.native.batch", "tests.native.cases")
 
 from tests.support import Dangzero  # noqa: E402
+
+
+def pytest_configure():
+    """A background job, or nohup, ignores signals that the tests' programs must get."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    for name in ("SIGHUP", "SIGQUIT", "SIGTSTP", "SIGTTIN", "SIGTTOU"):
+        signal.signal(signal.Signals[name], signal.SIG_DFL)
 
 
 @pytest.fixture

@@ -19,7 +19,9 @@ CASES = {
 def leaks_by_valgrind(command, folder):
     """Objects and bytes, direct and indirect together, of each leak."""
     report = folder / "valgrind.xml"
-    subprocess.run(["valgrind", "--xml=yes", f"--xml-file={report}", *command], check=True)
+    # Above 4 GiB, or now and then a stray integer passes for a pointer to a lost object.
+    options = ["--aspace-minaddr=0x200000000", "--xml=yes", f"--xml-file={report}"]
+    subprocess.run(["valgrind", *options, *command], check=True)
     return sorted(
         (int(error.findtext("xwhat/leakedblocks")), int(error.findtext("xwhat/leakedbytes")))
         for error in ElementTree.parse(report).iter("error")
