@@ -32,7 +32,8 @@ def test_following_a_child_by_hand_stops_only_at_findings(dangzero, tmp_path):
     (tmp_path / ".gdbinit").write_text("set follow-fork-mode child\n")
     (output,) = debug(dangzero, program("family.c"), "none")
     assert "SIG" not in output
-    assert re.search(r"Inferior 2 .* exited normally", output)
+    # The parent runs free, and may print in the middle of GDB's line.
+    assert re.search(r"Inferior 2 .* exited normally", re.sub(r"worker \d: 0\n", "", output))
 
 
 def test_a_finding_in_a_program_that_a_script_starts(dangzero, tmp_path):
