@@ -27,20 +27,20 @@ static __thread struct owned owned_views[TIER_COUNT];
 static __thread size_t unreported_dead;
 static size_t widths[TIER_COUNT];
 
-static uintptr_t furnish(struct owned *owned, size_t first_granule, size_t size) {
+INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page, size_t pages) {
     struct view *view = owned->view;
     uintptr_t address = view->window.base + first_granule * GRANULE;
-    size_t page = page_in_view(address), pages = (address % PAGE + size) / PAGE + 1;
     view->made++;
     view->reach = greater(view->reach, page + pages);
-    bits_fill(view->available, page, page + pages, false);
+    for (size_t i = 0; i < pages; i++)
+        bits_clear(view->available, page + i);
     owned->page = page + pages;
     owned->taken += pages;
     for (size_t back = 1; back < pages; back++)
         atomic_store_explicit(&record_at(address)[back].shape, RECORD_TAIL | SHAPE_OF(SIZE, back),
                               memory_order_relaxed);
 
-    backend->grant(&view->window, page, pages);
+    backend_grant(&view->window, page, pages);
     /* The next object's TLB miss can overlap with the program's work. */
     __builtin_prefetch((const void *)window_page(&view->window, page + pages));
     return address;
@@ -62,8 +62,20 @@ uintptr_t alias_take(size_t size, size_t alignment) {
         size_t end = (first + count - 1) / PAGE_GRANULES + 1;
         if (likely(end == page + 1 || bits_find(view->available, page, end, false) == end) &&
             likely(span_claim(view->span, first, count)))
-            return furnish(owned, first, size);
+            return furnish(owned, first, page, end - page);
     }
+}
+
+uintptr_t alias_take_tiny(size_t size) {
+    struct owned *owned = &owned_views[TIER_TINY];
+    for (size_t page = owned->page; likely(page < owned->end); page++) {
+        if (unlikely(!bits_test(owned->view->available, page)))
+            continue;
+        size_t first = span_take_tiny(owned->view->span, page, granules_for(size));
+        if (likely(first))
+            return furnish(owned, first, page, 1);
+    }
+    return 0;
 }
 
 static void release_used_up(struct owned *owned, enum tier tier) {
@@ -94,7 +106,7 @@ bool alias_refill(size_t size) {
     struct span *span = span_get(owned->view->span);
     if (owned->end == WINDOW_PAGES && !span->huge) {
         span->huge = true;
-        span_collapse(owned->view->window.span);
+        span_fill(owned->view->window.span);
     }
     owned->offered = bits_count(owned->view->available, WINDOW_WORDS);
     return true;
@@ -109,14 +121,21 @@ static SLOW_PATH void undo_mprotect(uintptr_t address, size_t pages) {
         sys(SYS_mprotect, round_down(address, PAGE), pages * PAGE, PROT_READ_WRITE);
 }
 
-bool alias_revoke(uintptr_t address, uint64_t shape) {
+static SLOW_PATH void split(struct view *view, size_t page) {
+    view->whole = false;
+    if (backend->split && span_get(view->span)->huge)
+        backend->split(&view->window, page);
+}
+
+bool alias_revoke(uintptr_t address, size_t size, size_t pages) {
     struct view *view = view_at(address);
-    size_t page = page_in_view(address), pages = shape_pages(shape);
+    size_t page = page_in_view(address);
     if (unlikely(view->tampered))
         undo_mprotect(address, pages);
-    bool revoked = backend->revoke(&view->window, page, pages);
-    span_release(view->span, address % WINDOW_BYTES / GRANULE,
-                 granules_for(SHAPE_GET(shape, SIZE)));
+    if (unlikely(view->whole))
+        split(view, page);
+    bool revoked = backend_revoke(&view->window, page, pages);
+    span_release(view->span, address % WINDOW_BYTES / GRANULE, granules_for(size));
     bits_set_atomic(view->dead, page);
 
     unreported_dead += pages;

@@ -11,6 +11,9 @@ extern _Atomic size_t alias_dead_pages;
  * needs alias_refill first. `alignment` is below a page. */
 uintptr_t alias_take(size_t size, size_t alignment);
 
+/* The same, and faster, for a size below TINY_LIMIT and the usual alignment. */
+uintptr_t alias_take_tiny(size_t size);
+
 INLINE uint64_t alias_place(uintptr_t address, size_t size) {
     return SHAPE_OF(START, address % PAGE / GRANULE) | SHAPE_OF(SIZE, size);
 }
@@ -20,7 +23,7 @@ bool alias_refill(size_t size);
 
 /* Revokes an object whose record the caller has closed, and releases its slot. Once this returns
  * true, no thread can reach it. */
-bool alias_revoke(uintptr_t address, uint64_t shape);
+bool alias_revoke(uintptr_t address, size_t size, size_t pages);
 
 /* Gives up the calling thread's views. Takes the runtime lock. */
 void alias_thread_exit(void);

@@ -56,6 +56,7 @@ static void start_afresh(struct view *view, size_t span) {
     memset(view->stale, 0, sizeof view->stale);
     view->made = view->cleared = view->reach = 0;
     view->tampered = false;
+    view->whole = true;
     view->span = span;
     view->tier = span_get(span)->tier;
     note_mapped(view, 1);
@@ -253,6 +254,7 @@ static bool remap(struct view *view) {
     }
     if (backend->map(&view->window) < 0)
         return false;
+    view->whole = true;
     restore_revocations(view);
     if (view->tampered)
         restore_protections(view);

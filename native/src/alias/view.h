@@ -37,6 +37,8 @@ struct view {
     bool has_records;
     /* The program used mprotect on it. */
     bool tampered;
+    /* Nothing in it was revoked since it was mapped. */
+    bool whole;
     TAILQ_ENTRY(view) by_age;
     STAILQ_ENTRY(view) in_queue;
 };

@@ -53,17 +53,34 @@ struct backend {
     /* Once this returns true, no thread can reach the pages. It explains a failure itself. */
     bool (*revoke)(struct window *window, size_t page, size_t count);
     bool (*reopen)(struct window *window, size_t page, size_t count);
+    /* Before the first revocation, of `page`, in a window of a huge span. May be NULL. */
+    void (*split)(struct window *window, size_t page);
 
     /* Shows the private page `ghost`, which lies among the spans, at an alias that has no live
      * object; 0 hides it again. NULL if a mapping can do that. */
     bool (*show)(uintptr_t alias, uintptr_t ghost);
 };
 
-extern const struct backend *backend;
+extern const struct backend *backend, kml_backend;
 
 /* Returns NULL, or why no backend works. */
 const char *backend_choose(void);
 
 INLINE uintptr_t window_page(const struct window *window, size_t page) {
     return window->base + page * PAGE;
+}
+
+/* These two are shorter than a call, so they are named here for the compiler to inline. */
+void kml_grant(struct window *window, size_t page, size_t count);
+bool kml_revoke(struct window *window, size_t page, size_t count);
+INLINE void backend_grant(struct window *window, size_t page, size_t count) {
+    if (backend == &kml_backend)
+        kml_grant(window, page, count);
+    else
+        backend->grant(window, page, count);
+}
+
+INLINE bool backend_revoke(struct window *window, size_t page, size_t count) {
+    return backend == &kml_backend ? kml_revoke(window, page, count)
+                                   : backend->revoke(window, page, count);
 }

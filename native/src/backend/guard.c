@@ -23,6 +23,13 @@ static bool reopen(struct window *window, size_t page, size_t count) {
     return host_advise(window, page, count, MADV_GUARD_REMOVE) == 0;
 }
 
+/* One entry maps all of a huge page, and a guard would take it away: each live object's next write
+ * would then fault. With an empty page table in its place, a single fault maps every page. */
+static void split(struct window *window, size_t page) {
+    if (host_advise(window, page, 1, MADV_GUARD_INSTALL) == 0 && reopen(window, page, 1))
+        host_advise(window, page, 1, MADV_POPULATE_WRITE);
+}
+
 const struct backend guard_backend = {
     .name = "guard",
     .mechanism = JOURNAL_MECHANISM_GUARD,
@@ -35,4 +42,5 @@ const struct backend guard_backend = {
     .grant = host_grant,
     .revoke = revoke_pages,
     .reopen = reopen,
+    .split = split,
 };

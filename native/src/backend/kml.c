@@ -62,7 +62,7 @@ static void unmap(struct window *window) {
     sys(SYS_arch_prctl, ARCH_KML_FREE_TABLE, window->base);
 }
 
-static void grant(struct window *window, size_t page, size_t count) {
+void kml_grant(struct window *window, size_t page, size_t count) {
     for (size_t end = page + count; page < end; page++) {
         if (unlikely((window->span_table[page] & ENTRY_OWNED) != ENTRY_OWNED))
             own_page(window->span + page * PAGE);
@@ -71,7 +71,7 @@ static void grant(struct window *window, size_t page, size_t count) {
     __asm__ volatile("" : : : "memory");
 }
 
-static bool revoke_pages(struct window *window, size_t page, size_t count) {
+bool kml_revoke(struct window *window, size_t page, size_t count) {
     for (size_t end = page + count; page < end; page++) {
         window->table[page] = 0;
         flush(window_page(window, page));
@@ -106,8 +106,8 @@ const struct backend kml_backend = {
     .map = map,
     .unmap = unmap,
     .inherit = inherit,
-    .grant = grant,
-    .revoke = revoke_pages,
+    .grant = kml_grant,
+    .revoke = kml_revoke,
     .reopen = reopen,
     .show = show,
 };

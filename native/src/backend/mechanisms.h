@@ -3,7 +3,7 @@
 
 #include "backend/backend.h"
 
-extern const struct backend guard_backend, uffd_backend, mprotect_backend, kml_backend;
+extern const struct backend guard_backend, uffd_backend, mprotect_backend;
 
 /* Maps the span a second time, at the window. */
 long host_map(struct window *window);

@@ -78,18 +78,9 @@ static void add_mapping(const struct mapping *mapping, void *context) {
     }
 }
 
-static void find_used_pages(size_t span, uint64_t used[WINDOW_WORDS]) {
-    memset(used, 0, WINDOW_WORDS * sizeof *used);
-    for (size_t page = 0; page < WINDOW_PAGES; page++) {
-        size_t end = (page + 1) * PAGE_GRANULES;
-        if (bits_find(span_bits(span), page * PAGE_GRANULES, end, true) < end)
-            bits_set(used, page);
-    }
-}
-
 static void add_span(size_t span) {
     uint64_t used[WINDOW_WORDS];
-    find_used_pages(span, used);
+    span_used_pages(span, used);
     struct progress progress = {.flags = PF_R | PF_W};
     for (struct run run = {0}; bits_next_run(used, WINDOW_PAGES, &run);)
         store(span_address(span) + run.start * PAGE, span_address(span) + run.end * PAGE,
@@ -123,7 +114,7 @@ static void add_view(const struct view *view, size_t place, bool exact) {
     uint64_t live[WINDOW_WORDS], used[WINDOW_WORDS];
     if (!find_live_pages(view, live))
         return;
-    find_used_pages(view->span, used);
+    span_used_pages(view->span, used);
     for (struct run stored = {0}; bits_next_run(used, WINDOW_PAGES, &stored);) {
         for (struct run run = {.end = stored.start}; bits_next_run(live, stored.end, &run);) {
             run.end = exact ? run.end : stored.end;

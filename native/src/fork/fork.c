@@ -53,7 +53,7 @@ static void freeze(void) {
     forking.stopped = world_stop();
     if (!forking.stopped && backend->maps_spans)
         warn_of_running_threads();
-    forking.copy = backend->maps_spans ? snapshot_take() : 0;
+    forking.copy = backend->maps_spans ? snapshot_take(forking.stopped) : 0;
     world_on_deadlock(let_lock_owner_run);
 }
 

@@ -4,6 +4,7 @@
 #include "os/sys.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 static size_t heap_bytes(void) {
     return span_count * WINDOW_BYTES;
@@ -14,33 +15,56 @@ static size_t piece_bytes(void) {
     return region_unlock_new ? WINDOW_BYTES : heap_bytes();
 }
 
-static void copy_span(size_t index, char *to) {
-    uint64_t used[WINDOW_WORDS] = {0};
-    for (size_t page = 0; page < WINDOW_PAGES; page++) {
-        size_t end = (page + 1) * PAGE_GRANULES;
-        if (bits_find(span_bits(index), page * PAGE_GRANULES, end, true) < end)
-            bits_set(used, page);
-    }
-    if (bits_count(used, WINDOW_WORDS) > WINDOW_PAGES / 2)
-        span_collapse((uintptr_t)to);
+/* Writing to a file takes a third of the time of faulting its pages in. Negative if there is none
+ * to be had: the copy is then anonymous memory. */
+static long open_file(void) {
+    struct rlimit limit = {0};
+    sys(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (limit.rlim_cur < heap_bytes())
+        return -EFBIG; /* the kernel would send SIGXFSZ */
+    long file = sys(SYS_memfd_create, "dangzero", MFD_CLOEXEC);
+    if (file < 0 || sys(SYS_ftruncate, file, heap_bytes()) == 0)
+        return file;
+    sys(SYS_close, file);
+    return -EFBIG;
+}
+
+static void copy_span(size_t index, uintptr_t copy, long file) {
+    uint64_t used[WINDOW_WORDS];
+    span_used_pages(index, used);
+    bool is_dense = bits_count(used, WINDOW_WORDS) > WINDOW_PAGES / 2;
+    if (is_dense)
+        span_collapse(copy + index * WINDOW_BYTES);
     for (struct run run = {0}; bits_next_run(used, WINDOW_PAGES, &run);) {
-        size_t offset = run.start * PAGE, size = (run.end - run.start) * PAGE;
-        sys(SYS_madvise, to + offset, size, MADV_POPULATE_WRITE);
-        memcpy(to + offset, (const char *)span_address(index) + offset, size);
+        size_t offset = index * WINDOW_BYTES + run.start * PAGE;
+        size_t size = (run.end - run.start) * PAGE;
+        if (file >= 0 && sys(SYS_pwrite64, file, SPANS_BASE + offset, size, offset) == (long)size)
+            continue;
+        sys(SYS_madvise, copy + offset, size, MADV_POPULATE_WRITE);
+        memcpy((void *)(copy + offset), (const void *)(SPANS_BASE + offset), size);
     }
 }
 
-uintptr_t snapshot_take(void) {
-    uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
+static bool map_copy(uintptr_t copy, long file) {
     for (size_t at = 0; at < heap_bytes(); at += piece_bytes()) {
-        if (region_map(copy + at, piece_bytes(), PROT_READ_WRITE, MAP_SHARED | MAP_NORESERVE) < 0) {
+        if (region_map_file(copy + at, piece_bytes(), PROT_READ_WRITE, MAP_SHARED | MAP_NORESERVE,
+                            file, at) < 0) {
             sys(SYS_munmap, copy, at);
-            return 0;
+            return false;
         }
     }
-    for (size_t index = 0; index < span_count; index++)
-        copy_span(index, (char *)copy + index * WINDOW_BYTES);
-    return copy;
+    return true;
+}
+
+uintptr_t snapshot_take(bool is_alone) {
+    uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
+    long file = is_alone ? open_file() : -EBUSY;
+    bool mapped = map_copy(copy, file);
+    for (size_t index = 0; mapped && index < span_count; index++)
+        copy_span(index, copy, file);
+    if (file >= 0)
+        sys(SYS_close, file);
+    return mapped ? copy : 0;
 }
 
 void snapshot_drop(uintptr_t copy) {
@@ -49,8 +73,7 @@ void snapshot_drop(uintptr_t copy) {
 
 bool snapshot_adopt(uintptr_t copy) {
     for (size_t at = 0; at < heap_bytes(); at += piece_bytes())
-        if (sys(SYS_mremap, copy + at, piece_bytes(), piece_bytes(), MREMAP_MAYMOVE | MREMAP_FIXED,
-                SPANS_BASE + at) < 0)
+        if (!region_move(copy + at, piece_bytes(), SPANS_BASE + at, piece_bytes()))
             return false;
     return sys(SYS_madvise, SPANS_BASE, heap_bytes(), MADV_DONTFORK) == 0;
 }

@@ -4,8 +4,9 @@
 
 #include "os/base.h"
 
-/* Returns the copy's address, or 0 if there is no memory for it. */
-uintptr_t snapshot_take(void);
+/* Returns the copy's address, or 0 if there is no memory for it. `is_alone` says that no other
+ * thread runs, so that none can miss the descriptor that this borrows. */
+uintptr_t snapshot_take(bool is_alone);
 
 /* In the parent. */
 void snapshot_drop(uintptr_t copy);

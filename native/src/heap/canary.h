@@ -16,8 +16,8 @@ INLINE void canary_write(uintptr_t object, size_t size) {
 
 /* The same for an object with zeroed contents. */
 INLINE void canary_write_after_zeros(uintptr_t object, size_t size) {
-    __m128i places = _mm_setr_epi8(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16);
-    __m128i past_end = _mm_cmpgt_epi8(places, _mm_set1_epi8((char)(size % GRANULE)));
+    static const uint64_t halves[] = {0, 0, UINT64_MAX, UINT64_MAX};
+    __m128i past_end = _mm_loadu_si128((const void *)((const char *)&halves[2] - size % GRANULE));
     _mm_store_si128((__m128i *)round_down(object + size, GRANULE),
                     _mm_and_si128(canary_pattern, past_end));
 }

@@ -55,7 +55,7 @@ INLINE struct moment moment_unpack(uint64_t word, uint32_t thread) {
 }
 
 INLINE uint32_t moment_thread(struct moment moment) {
-    return moment.thread >> SHAPE_ALLOC_THREAD_BITS ? 0 : moment.thread;
+    return unlikely(moment.thread >> SHAPE_ALLOC_THREAD_BITS) ? 0 : moment.thread;
 }
 
 INLINE uint64_t record_shape(const struct record *record) {

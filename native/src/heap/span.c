@@ -3,10 +3,13 @@
 #include "os/budget.h"
 #include "os/sys.h"
 
+#include <string.h>
+
 enum {
     /* A crowded span is tried again once this much of it has been released. */
     ROOMY_GRANULES = SPAN_GRANULES / 6,
     ONE_PAGE_GRANULES = KIB / GRANULE,
+    PAGE_WORDS = PAGE_GRANULES / WORD_BITS,
     /* Places for longer objects are spaced in this many steps for each doubling of size. */
     SPACING_STEPS_LOG2 = 3,
     /* Each may have waited for the kernel to compact memory. */
@@ -69,6 +72,21 @@ void span_collapse(uintptr_t address) {
     failures = sys(SYS_madvise, address, WINDOW_BYTES, MADV_COLLAPSE) == 0 ? 0 : failures + 1;
 }
 
+void span_fill(uintptr_t address) {
+    if (backend->maps_spans)
+        span_collapse(address);
+    else
+        sys(SYS_madvise, address, WINDOW_BYTES, MADV_POPULATE_WRITE);
+}
+
+void span_used_pages(size_t index, uint64_t used[WINDOW_WORDS]) {
+    const uint64_t *words = span_bits(index);
+    memset(used, 0, WINDOW_WORDS * sizeof *used);
+    for (size_t at = 0; at < WINDOW_PAGES * PAGE_WORDS; at++)
+        if (words[at])
+            bits_set(used, at / PAGE_WORDS);
+}
+
 void span_release_memory(size_t index) {
     span_get(index)->huge = false;
     sys(SYS_madvise, span_address(index), WINDOW_BYTES,
@@ -129,8 +147,28 @@ bool span_claim(size_t index, size_t first, size_t count) {
     return true;
 }
 
+/* A tiny object stays within one word of the bitmap, which is then searched without a loop. */
+size_t span_take_tiny(size_t index, size_t page, size_t count) {
+    uint64_t *bits = span_bits(index), barred = bits_ones(FIRST_GRANULE);
+    for (size_t at = page * PAGE_WORDS; at < (page + 1) * PAGE_WORDS; at++, barred = 0) {
+        uint64_t seen = __atomic_load_n(&bits[at], __ATOMIC_RELAXED);
+        uint64_t places = bits_short_runs(~(seen | barred), count);
+        if (!places)
+            continue;
+        size_t place = (size_t)__builtin_ctzll(places);
+        if (likely(__atomic_compare_exchange_n(&bits[at], &seen, seen | bits_ones(count) << place,
+                                               false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
+            return at * WORD_BITS + place;
+    }
+    return 0;
+}
+
 void span_release(size_t index, size_t first, size_t count) {
-    clear(span_bits(index), first, first + count);
+    if (likely(first % WORD_BITS + count <= WORD_BITS))
+        __atomic_fetch_and(&span_bits(index)[first / WORD_BITS],
+                           ~(bits_ones(count) << first % WORD_BITS), __ATOMIC_RELEASE);
+    else
+        clear(span_bits(index), first, first + count);
     struct span *span = span_get(index);
     if (span->crowded && span->released < ROOMY_GRANULES)
         atomic_fetch_add_explicit(&span->released, count, memory_order_relaxed);

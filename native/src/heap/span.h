@@ -26,11 +26,12 @@ enum tier {
     TIER_COUNT
 };
 
+#define TINY_LIMIT (8 * GRANULE)
 /* From here on an object is large, as in glibc. */
 #define SPAN_OBJECT_LIMIT (128 * KIB)
 
 INLINE enum tier tier_of(size_t size) {
-    return (size >= 128) + (size >= KIB) + (size >= 12 * KIB);
+    return (size >= TINY_LIMIT) + (size >= KIB) + (size >= 12 * KIB);
 }
 
 /* With room for the canary. */
@@ -73,6 +74,12 @@ void span_mark_crowded(size_t index);
  * one fault in place of 32, and its pages are mapped at a tenth of the price. */
 void span_collapse(uintptr_t address);
 
+/* Gives a span whose every page is about to be used its memory, in one call. */
+void span_fill(uintptr_t address);
+
+/* The pages on which the span has objects. */
+void span_used_pages(size_t index, uint64_t used[WINDOW_WORDS]);
+
 /* Gives the memory of a span that has no views back to the kernel. */
 void span_release_memory(size_t index);
 
@@ -82,4 +89,6 @@ size_t span_find(size_t index, size_t page, size_t count, size_t alignment);
 
 /* False if another thread took one of the granules first. */
 bool span_claim(size_t index, size_t first, size_t count);
+/* Both steps at once, for a tiny object with the usual alignment. */
+size_t span_take_tiny(size_t index, size_t page, size_t count);
 void span_release(size_t index, size_t first, size_t count);

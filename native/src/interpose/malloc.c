@@ -31,8 +31,8 @@ INLINE void *allocate_aligned(size_t alignment, size_t size, struct call call) {
 INLINE void *resize(void *object, size_t size, struct call call) {
     if (!object)
         return allocate(size, GRANULE, call);
-    if (!size) {
-        object_release((uintptr_t)object, call);
+    if (unlikely(!size)) {
+        object_release_slowly((uintptr_t)object, call);
         return NULL;
     }
     void *fresh = size <= PTRDIFF_MAX ? object_resize((uintptr_t)object, size, call) : NULL;
@@ -48,11 +48,11 @@ INLINE bool is_power_of_two(size_t value) {
     return value && !(value & (value - 1));
 }
 
-EXPORT void *malloc(size_t size) {
+EXPORT FLAT void *malloc(size_t size) {
     return allocate(size, GRANULE, THIS_CALL(ENTRY_MALLOC));
 }
 
-EXPORT void free(void *object) {
+EXPORT FLAT void free(void *object) {
     if (object)
         object_release((uintptr_t)object, THIS_CALL(ENTRY_FREE));
     NO_TAIL_CALL();
@@ -62,7 +62,7 @@ EXPORT void *calloc(size_t count, size_t size) {
     return allocate(product(count, size), GRANULE, THIS_CALL(ENTRY_CALLOC));
 }
 
-EXPORT void *realloc(void *object, size_t size) {
+EXPORT FLAT void *realloc(void *object, size_t size) {
     return resize(object, size, THIS_CALL(ENTRY_REALLOC));
 }
 

@@ -3,6 +3,7 @@
 #include "object/protected.h"
 
 const struct policy detect_policy = {
+    .protects_all = true,
     .allocate = protected_allocate,
     .release = protected_release,
     .resize = protected_resize,

@@ -3,16 +3,18 @@
 #pragma once
 
 #include "object/policy.h"
+#include "object/protected.h"
 #include "os/thread.h"
 
-void *object_allocate_slowly(size_t size, size_t alignment, struct call call);
-void object_release_slowly(uintptr_t address, struct call call);
+SLOW_PATH void *object_allocate_slowly(size_t size, size_t alignment, struct call call);
+SLOW_PATH void object_release_slowly(uintptr_t address, struct call call);
 
 INLINE void *object_allocate(size_t size, size_t alignment, struct call call) {
     if (unlikely(self.phase != THREAD_READY))
         return object_allocate_slowly(size, alignment, call);
     self.phase = THREAD_BUSY;
-    void *object = policy.allocate(size, alignment, call);
+    void *object = policy.protects_all ? protected_allocate(size, alignment, call)
+                                       : policy.allocate(size, alignment, call);
     self.phase = THREAD_READY;
     return object;
 }
@@ -23,11 +25,14 @@ INLINE void object_release(uintptr_t address, struct call call) {
         return;
     }
     self.phase = THREAD_BUSY;
-    policy.release(address, call);
+    if (policy.protects_all)
+        protected_release(address, call);
+    else
+        policy.release(address, call);
     self.phase = THREAD_READY;
 }
 
-void *object_resize(uintptr_t address, size_t size, struct call call);
+NOINLINE void *object_resize(uintptr_t address, size_t size, struct call call);
 size_t object_size(uintptr_t address);
 
 /* Starts the runtime, and its part in this thread, if that has not happened yet. */

@@ -35,46 +35,82 @@ static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment) {
     return address;
 }
 
-static void *allocate_small(size_t size, size_t alignment, struct call call, stack_id stack) {
-    uintptr_t address = alias_take(size, alignment);
-    if (unlikely(!address) && !(address = take_from_new_view(size, alignment)))
-        return unprotected_allocate(size, alignment, call);
+/* The last owner's pointers would pass for holders, and keep dead aliases. */
+INLINE void clear_contents(uintptr_t address, size_t size) {
+    __m128i *granules = (__m128i *)address;
+    if (size >= TINY_LIMIT) {
+        memset(granules, 0, round_down(size, GRANULE));
+        return;
+    }
+    for (size_t i = 0; i < size / GRANULE; i++) {
+        granules[i] = _mm_setzero_si128();
+        __asm__(""); /* or the compiler would call memset */
+    }
+}
+
+INLINE void *open_object(uintptr_t address, size_t size, stack_id stack) {
     /* Counting is atomic, and would wait for the first store to the new page to miss the TLB. */
     struct moment moment = {stack, self.number, thread_count_protected()};
-    /* The last owner's pointers would pass for holders, and keep dead aliases. */
-    if (size >= GRANULE)
-        memset((void *)address, 0, round_down(size, GRANULE));
+    clear_contents(address, size);
     canary_write_after_zeros(address, size);
     record_open(record_at(address), alias_place(address, size), moment);
     debug_on_allocation(address, moment.serial);
     return (void *)address;
 }
 
-static void *allocate(size_t size, size_t alignment, struct call call, stack_id stack) {
+static NOINLINE FLAT void *allocate_any(size_t size, size_t alignment, struct call call,
+                                        stack_id stack) {
     if (unlikely(is_large(size, alignment)))
         return large_object_allocate(size, alignment, stack, reclaim_if_due);
-    return allocate_small(size, alignment, call, stack);
+    uintptr_t address = alias_take(size, alignment);
+    if (unlikely(!address) && !(address = take_from_new_view(size, alignment)))
+        return unprotected_allocate(size, alignment, call);
+    return open_object(address, size, stack);
+}
+
+static void *allocate(size_t size, size_t alignment, struct call call, stack_id stack) {
+    uintptr_t address =
+        likely(size < TINY_LIMIT && alignment == GRANULE) ? alias_take_tiny(size) : 0;
+    return likely(address) ? open_object(address, size, stack)
+                           : allocate_any(size, alignment, call, stack);
 }
 
 FLAT void *protected_allocate(size_t size, size_t alignment, struct call call) {
     return allocate(size, alignment, call, stack_of_call(call));
 }
 
-INLINE void check_canary(uintptr_t page, const char *noticed, struct call call) {
-    uint64_t shape = record_shape(record_at(page));
+/* What to add to an address in the view to read its bytes. An alias is often in the TLB already,
+ * or soon wanted there, but another thread or the program's mprotect could take it away. */
+INLINE uintptr_t reading_shift(const struct view *view) {
+    return likely(__libc_single_threaded && !view->tampered)
+               ? 0
+               : view->window.span - view->window.base;
+}
+
+INLINE void check_canary(uintptr_t page, uint64_t shape, uintptr_t shift, const char *noticed,
+                         struct call call) {
     uintptr_t address = page + SHAPE_GET(shape, START) * GRANULE;
     if (SHAPE_GET(shape, STATE) == RECORD_LIVE &&
-        unlikely(canary_damage(canonical_of(address), SHAPE_GET(shape, SIZE))))
+        unlikely(canary_damage(address + shift, SHAPE_GET(shape, SIZE))))
         overflow_examine(address, noticed, call);
 }
 
 /* The neighbours are the objects made just before and just after it. */
-static void check_canaries(uintptr_t page, size_t pages, struct call call) {
-    check_canary(page, "free", call);
-    if (page_in_view(page) > 0)
-        check_canary(alias_first_page(page - PAGE), "neighbour", call);
-    if (page_in_view(page) + pages < WINDOW_PAGES)
-        check_canary(page + pages * PAGE, "neighbour", call);
+INLINE void check_canaries(uintptr_t address, uint64_t shape, size_t pages, struct call call) {
+    const struct record *record = record_at(address);
+    uintptr_t page = round_down(address, PAGE), shift = reading_shift(view_at(address));
+    check_canary(page, shape, shift, "free", call);
+    if (likely(page_in_view(page) > 0)) {
+        uint64_t before = record_shape(record - 1);
+        size_t back = 1;
+        if (unlikely(SHAPE_GET(before, STATE) == RECORD_TAIL)) {
+            back += SHAPE_GET(before, SIZE);
+            before = record_shape(record - back);
+        }
+        check_canary(page - back * PAGE, before, shift, "neighbour", call);
+    }
+    if (likely(page_in_view(page) + pages < WINDOW_PAGES))
+        check_canary(page + pages * PAGE, record_shape(record + pages), shift, "neighbour", call);
 }
 
 /* The shape of the live object that starts at `address`, or 0. */
@@ -86,57 +122,71 @@ INLINE uint64_t live_shape(uintptr_t address) {
                : 0;
 }
 
-static bool release_alias(uintptr_t address, struct call call, stack_id stack) {
+INLINE void close_object(uintptr_t address, uint64_t shape, size_t pages, struct call call,
+                         stack_id stack) {
     struct record *record = record_at(address);
-    uint64_t shape = live_shape(address);
-    if (unlikely(!shape))
-        return false;
-    uint64_t serial = moment_unpack(record->allocated, 0).serial;
-    debug_on_free(address, serial, stack);
-    check_canaries(round_down(address, PAGE), shape_pages(shape), call);
+    size_t size = SHAPE_GET(shape, SIZE);
+    debug_on_free(address, moment_unpack(record->allocated, 0).serial, stack);
+    check_canaries(address, shape, pages, call);
     if (unlikely(options.keep_going))
-        quarantine_save(serial, canonical_of(address), SHAPE_GET(shape, SIZE));
-    if (unlikely(
-            !record_close(record, shape, (struct moment){stack, self.number, thread_serial()})))
-        return false;
-    if (unlikely(!alias_revoke(address, shape)))
+        quarantine_save(moment_unpack(record->allocated, 0).serial, canonical_of(address), size);
+    struct moment moment = {stack, self.number, thread_serial()};
+    if (unlikely(!record_close(record, shape, moment)))
+        finding_bad_free(address, call);
+    else if (unlikely(!alias_revoke(address, size, pages)))
         thread_count_lost();
-    return true;
 }
 
-static void release(uintptr_t address, struct call call, stack_id stack) {
-    bool released = likely(region_holds(REGION_ALIASES, address))
-                        ? release_alias(address, call, stack)
-                        : large_object_release(address, call, stack);
-    if (unlikely(!released))
+static NOINLINE FLAT void release_other(uintptr_t address, struct call call) {
+    if (region_holds(REGION_PLAIN, address))
+        unprotected_release(address, call);
+    else if (!large_object_release(address, call, stack_of_call(call)))
         finding_bad_free(address, call);
 }
 
-FLAT void protected_release(uintptr_t address, struct call call) {
-    /* These are usually far from the cache, and can arrive while the stack is walked. */
-    if (likely(region_holds(REGION_ALIASES, address))) {
-        __builtin_prefetch(record_at(address) - 1);
-        __builtin_prefetch(&record_at(address)[1].shape);
-        __builtin_prefetch((const void *)canonical_of(address));
-    }
-    if (unlikely(region_holds(REGION_PLAIN, address)))
-        unprotected_release(address, call);
+static NOINLINE FLAT void close_long_object(uintptr_t address, uint64_t shape, struct call call,
+                                            stack_id stack) {
+    close_object(address, shape, shape_pages(shape), call, stack);
+}
+
+static void release_alias(uintptr_t address, struct call call, stack_id stack) {
+    uint64_t shape = live_shape(address);
+    if (unlikely(!shape))
+        finding_bad_free(address, call);
+    else if (likely(address % PAGE + SHAPE_GET(shape, SIZE) < PAGE))
+        close_object(address, shape, 1, call, stack);
     else
-        release(address, call, stack_of_call(call));
+        close_long_object(address, shape, call, stack);
+}
+
+FLAT void protected_release(uintptr_t address, struct call call) {
+    if (unlikely(!region_holds(REGION_ALIASES, address))) {
+        release_other(address, call);
+        return;
+    }
+    /* These are usually far from the cache, and can arrive while the stack is walked. */
+    __builtin_prefetch(record_at(address) - 1);
+    __builtin_prefetch(&record_at(address)[1].shape);
+    __builtin_prefetch(view_at(address));
+    release_alias(address, call, stack_of_call(call));
+}
+
+static NOINLINE void *resize_other(uintptr_t address, size_t size, struct call call) {
+    if (large_object_can_resize(address, size))
+        return large_object_resize(address, size, call, stack_of_call(call), reclaim_if_due);
+    return policy_resize_by_copy(address, size, call);
 }
 
 /* One walk of the stack serves as the new object's allocation and the old one's free. */
-void *protected_resize(uintptr_t address, size_t size, struct call call) {
-    if (unlikely(large_object_can_resize(address, size)))
-        return large_object_resize(address, size, call, stack_of_call(call), reclaim_if_due);
-    uint64_t shape = region_holds(REGION_ALIASES, address) ? live_shape(address) : 0;
+FLAT void *protected_resize(uintptr_t address, size_t size, struct call call) {
+    uint64_t shape = likely(region_holds(REGION_ALIASES, address)) ? live_shape(address) : 0;
     if (unlikely(!shape))
-        return policy_resize_by_copy(address, size, call);
+        return resize_other(address, size, call);
     stack_id stack = stack_of_call(call);
     void *fresh = allocate(size, GRANULE, call, stack);
     if (likely(fresh)) {
         memcpy(fresh, (const void *)canonical_of(address), lesser(size, SHAPE_GET(shape, SIZE)));
-        release(address, call, stack);
+        release_alias(address, call, stack);
     }
     return fresh;
 }

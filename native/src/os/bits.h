@@ -15,15 +15,34 @@ INLINE void bits_set(uint64_t *bits, size_t index) {
     bits[index / WORD_BITS] |= (uint64_t)1 << (index % WORD_BITS);
 }
 
+INLINE void bits_clear(uint64_t *bits, size_t index) {
+    bits[index / WORD_BITS] &= ~((uint64_t)1 << (index % WORD_BITS));
+}
+
 INLINE void bits_set_atomic(uint64_t *bits, size_t index) {
     __atomic_fetch_or(&bits[index / WORD_BITS], (uint64_t)1 << (index % WORD_BITS),
                       __ATOMIC_RELEASE);
 }
 
+/* `count` ones, from 1 to a word's worth. */
+INLINE uint64_t bits_ones(size_t count) {
+    return ~(uint64_t)0 >> (WORD_BITS - count);
+}
+
 /* The part of [from, end) that lies in the word of `from`. */
 INLINE uint64_t bits_mask(size_t from, size_t end) {
     size_t count = lesser(end - from, WORD_BITS - from % WORD_BITS);
-    return (~(uint64_t)0 >> (WORD_BITS - count)) << (from % WORD_BITS);
+    return bits_ones(count) << (from % WORD_BITS);
+}
+
+/* The bits of `word` at which `count` ones start, for a count of at most 8. */
+INLINE uint64_t bits_short_runs(uint64_t word, size_t count) {
+#pragma GCC unroll 3
+    for (int step = 0; step < 3; step++) {
+        word &= word >> count / 2;
+        count -= count / 2;
+    }
+    return word;
 }
 
 INLINE size_t bits_next_word(size_t index) {

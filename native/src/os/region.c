@@ -31,11 +31,12 @@ enum region_id region_of(uintptr_t address) {
     return id;
 }
 
-long region_map(uintptr_t address, size_t size, int protection, int flags) {
+long region_map_file(uintptr_t address, size_t size, int protection, int flags, long file,
+                     size_t offset) {
     /* An inaccessible mapping is not filled when it is locked. */
     int first_protection = region_unlock_new ? PROT_NONE : protection;
     long result = sys(SYS_mmap, address, size, first_protection,
-                      flags | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+                      flags | (file < 0 ? MAP_ANONYMOUS : 0) | MAP_FIXED_NOREPLACE, file, offset);
     if (result < 0)
         return result;
     if ((uintptr_t)result != address) { /* before Linux 4.17 the address is only a hint */
@@ -49,6 +50,10 @@ long region_map(uintptr_t address, size_t size, int protection, int flags) {
     if (result < 0)
         sys(SYS_munmap, address, size);
     return result;
+}
+
+long region_map(uintptr_t address, size_t size, int protection, int flags) {
+    return region_map_file(address, size, protection, flags, -1, 0);
 }
 
 bool region_move(uintptr_t from, size_t size, uintptr_t to, size_t new_size) {

@@ -61,6 +61,8 @@ enum region_id {
 #define HEAP_LIMIT TIB         /* for each heap that follows it */
 #define TABLES_BASE (84 * TIB) /* executables start above 85 TiB */
 #define TABLE_LIMIT (32 * GIB)
+/* Or the first pages of all tables would compete for one place in the TLB. */
+#define TABLE_STAGGER (7 * PAGE)
 
 struct region {
     uintptr_t base;
@@ -77,7 +79,7 @@ INLINE bool region_holds(enum region_id id, uintptr_t address) {
 }
 
 INLINE void *region_table(enum region_id id) {
-    return (void *)(TABLES_BASE + TABLE_LIMIT * (id - REGION_SIGNAL_STACKS));
+    return (void *)(TABLES_BASE + (TABLE_LIMIT + TABLE_STAGGER) * (id - REGION_SIGNAL_STACKS));
 }
 
 /* The region that holds `address`, or REGION_COUNT. */
@@ -89,6 +91,10 @@ bool region_grow(enum region_id id, size_t bytes);
 /* Maps anonymous memory at exactly `address`, never over something else. Returns 0 or a negative
  * errno. `flags` has MAP_PRIVATE or MAP_SHARED. */
 long region_map(uintptr_t address, size_t size, int protection, int flags);
+
+/* The same for part of a file, unless `file` is negative. */
+long region_map_file(uintptr_t address, size_t size, int protection, int flags, long file,
+                     size_t offset);
 
 /* Moves the pages of one mapping over whatever is at `to`. A failure may leave `to` unmapped. */
 bool region_move(uintptr_t from, size_t size, uintptr_t to, size_t new_size);

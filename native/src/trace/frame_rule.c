@@ -69,7 +69,7 @@ struct machine {
     size_t depth;
 };
 
-static uint64_t read_fixed(struct reader *reader, size_t size) {
+INLINE uint64_t read_fixed(struct reader *reader, size_t size) {
     uint64_t value = 0;
     memcpy(&value, reader->at, size);
     reader->at += size;
@@ -255,9 +255,13 @@ static bool run_one(struct machine *machine, struct reader *reader) {
         machine->location += operand * machine->code_factor;
         return true;
     case CFA_ADVANCE_1:
+        machine->location += read_fixed(reader, 1) * machine->code_factor;
+        return true;
     case CFA_ADVANCE_2:
+        machine->location += read_fixed(reader, 2) * machine->code_factor;
+        return true;
     case CFA_ADVANCE_4:
-        machine->location += read_fixed(reader, 1 << (code - CFA_ADVANCE_1)) * machine->code_factor;
+        machine->location += read_fixed(reader, 4) * machine->code_factor;
         return true;
     case CFA_OFFSET:
         set_saved(row, operand, read_unsigned(reader) * machine->data_factor);

@@ -21,7 +21,7 @@ enum {
 
 struct draft {
     const uintptr_t *base;
-    uint64_t addresses[MAX_STEPS], pointers[MAX_STEPS];
+    uint64_t addresses[MAX_STEPS + RECIPE_GROUP], pointers[MAX_STEPS];
     size_t address_count, pointer_count, reach;
 };
 
@@ -85,6 +85,8 @@ static void add(struct call call, stack_id stack) {
     draft.address_count = draft.pointer_count = draft.reach = 0;
     if (index_find(&by_stack, hash_of(stack), is_for, (void *)(uintptr_t)stack) || !draw_up(&draft))
         return;
+    for (; draft.address_count % RECIPE_GROUP; draft.address_count++)
+        draft.addresses[draft.address_count] = draft.addresses[draft.address_count - 1];
     size_t checks = draft.address_count + draft.pointer_count;
     size_t end = used_words + words_of(checks);
     if (!region_grow(REGION_RECIPES, end * sizeof(uint64_t)))

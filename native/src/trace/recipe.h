@@ -12,6 +12,8 @@ enum {
     RECIPE_SETS_LOG2 = 9,
     /* A check keeps its distance, in words, in these low bits. */
     RECIPE_DISTANCE_BITS = 16,
+    /* Return addresses are checked this many at a time; the last is repeated to fill its group. */
+    RECIPE_GROUP = 4,
 };
 
 struct recipe {
@@ -35,15 +37,20 @@ INLINE const struct recipe *_Atomic *recipes_near(struct call call) {
 
 INLINE bool recipe_fits(const struct recipe *recipe, struct call call) {
     uintptr_t base = (uintptr_t)call.frame;
-    if (!recipe || recipe->entry != call.entry || base < self.stack_low ||
-        (uintptr_t)(call.frame + recipe->reach) >= self.stack_high)
+    if (unlikely(!recipe || recipe->entry != call.entry || base < self.stack_low ||
+                 (uintptr_t)(call.frame + recipe->reach) >= self.stack_high))
         return false;
     const uint64_t *check = recipe->checks;
+    const uint64_t *end = check + recipe->address_count;
+    do {
+        uint64_t difference = 0;
 #pragma GCC unroll 4
-    for (const uint64_t *end = check + recipe->address_count; check < end; check++)
-        if (call.frame[(uint16_t)*check] != *check >> RECIPE_DISTANCE_BITS)
+        for (size_t i = 0; i < RECIPE_GROUP; i++, check++)
+            difference |= call.frame[(uint16_t)*check] ^ *check >> RECIPE_DISTANCE_BITS;
+        if (unlikely(difference))
             return false;
-    for (const uint64_t *end = recipe->checks + recipe->check_count; check < end; check++)
+    } while (check < end);
+    for (end = recipe->checks + recipe->check_count; check < end; check++)
         if (call.frame[(uint16_t)*check] != base + (*check >> RECIPE_DISTANCE_BITS))
             return false;
     return true;
@@ -54,7 +61,7 @@ INLINE stack_id recipe_recognise(struct call call) {
     const struct recipe *_Atomic *recent = recipes_near(call);
     for (size_t way = 0; way < 2; way++) {
         const struct recipe *recipe = atomic_load_explicit(&recent[way], memory_order_acquire);
-        if (recipe_fits(recipe, call))
+        if (likely(recipe_fits(recipe, call)))
             return recipe->stack;
     }
     return 0;
