@@ -5,9 +5,8 @@ import shutil
 
 import pytest
 
+from tests.native.cases import MARKS
 from tests.support import ROOT, compile_program, marked_lines, site
-
-ROLES = {"access": "USE", "free": "FREE", "alloc": "ALLOC"}
 
 
 @pytest.mark.parametrize(
@@ -26,7 +25,7 @@ def test_example(dangzero, name, sentence):
 
     assert sentence in result.stderr
     lines = {
-        mark: site(result.finding["stacks"][role], source)["line"] for role, mark in ROLES.items()
+        mark: site(result.finding["stacks"][role], source)["line"] for role, mark in MARKS.items()
     }
     assert lines == marked_lines(source)
 

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.native.cases import MARKS
 from tests.support import ROOT, compile_program, marked_lines, site
 
 PROGRAMS = Path(__file__).with_name("programs")
 BUGS = PROGRAMS / "pool_bugs.c"
-ROLES = {"access": "USE", "free": "FREE", "alloc": "ALLOC"}
 STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Wconversion", "-Werror")
 
 
 def lines_of(finding, source):
-    return {mark: site(finding["stacks"][role], source)["line"] for role, mark in ROLES.items()}
+    return {mark: site(finding["stacks"][role], source)["line"] for role, mark in MARKS.items()}
 
 
 def run_bug(dangzero, *options, bug, **settings):
@@ -74,7 +74,7 @@ def test_example(dangzero, backend, name, wrong_answer, revoker, holder):
     assert "pool object" in result.stderr
     assert finding["stacks"]["alloc"][0]["function"] == "dangzero_pool_alloc"
     assert finding["stacks"]["free"][0]["function"] == revoker
-    for role, mark in ROLES.items():
+    for role, mark in MARKS.items():
         assert marked_lines(source)[mark] in [frame["line"] for frame in finding["stacks"][role]]
     assert holder in [place["name"] for place in finding["holders"]]
 

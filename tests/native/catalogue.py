@@ -67,6 +67,7 @@ def detection():
 
 
 def fork():
+    in_stack = Bug(size=48 << 10, offset=24 << 10)
     return [
         *variants("fork/separate_heaps.c", FORKS),
         *variants("fork/heap_to_kernel.c", FORKS),
@@ -77,7 +78,7 @@ def fork():
         Case("fork/daemon.c", bug=READ, status=0),
         Case("fork/outside_main.c"),
         Case("fork/from_coroutine.c"),
-        Case("fork/from_thread_on_heap_stack.c", ("aligned",)),
+        *variants("fork/from_thread_on_heap_stack.c", "aligned unaligned", bug=in_stack),
         Case("fork/from_many_threads.c"),
         Case("fork/from_signal_handler.c"),
         Case("fork/handlers.c"),

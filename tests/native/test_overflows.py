@@ -28,8 +28,9 @@ def test_it_is_found_at_every_size(dangzero, setting):
     assert {finding["kind"] for finding in result.findings} == {"heap-overflow"}
 
 
-def test_freeing_a_neighbour_shows_it(dangzero):
-    finding = dangzero.run(build("overflow/neighbour.c")).finding
+@pytest.mark.parametrize("process", ["alone", "threaded"])
+def test_freeing_a_neighbour_shows_it(dangzero, process):
+    finding = dangzero.run(build("overflow/neighbour.c"), process).finding
     assert (finding["kind"], finding["noticed"]) == ("heap-overflow", "neighbour")
     assert finding["object"] == {"size": 24, "offset": 24}
     assert_marked(finding["stacks"]["alloc"], "overflow/neighbour.c", "ALLOC")

@@ -99,14 +99,10 @@ def test_thousands_of_short_lived_threads_leave_nothing_behind(dangzero, setting
     assert late_mappings - early_mappings < 100
 
 
-@on(*BACKENDS)
-def test_a_fork_by_a_thread_that_lives_in_a_small_object_works_or_is_explained(dangzero, setting):
-    result = setting.run(dangzero, build("fork/from_thread_on_heap_stack.c"), "unaligned")
-    assert result.findings == []
-    if setting.mechanism == "kml":
-        assert result.status == 0, result
-    else:
-        assert "align that stack" in result.stderr
+def test_a_free_leaves_the_other_objects_of_its_view_mapped(dangzero):
+    result = dangzero.run(build("interface/faults_after_free.c"))
+    assert (result.status, result.findings) == (0, [])
+    assert int(result.stdout) < 1000  # of 20,000 objects
 
 
 def test_of_two_frees_at_once_exactly_one_is_blamed_every_time(dangzero):

@@ -237,8 +237,8 @@ static void restore_revocations(struct view *view) {
     }
 }
 
-static void restore_protections(const struct view *view) {
-    for (size_t page = 0; page < view->reach; page++) {
+void view_restore_protections(const struct view *view) {
+    for (size_t page = 0; view->tampered && page < view->reach; page++) {
         int change = SHAPE_GET(record_shape(&records_of(view)[page]), PROTECTION);
         if (change)
             sys(SYS_mprotect, window_page(&view->window, page), PAGE, PROT_READ_WRITE ^ change);
@@ -256,8 +256,7 @@ static bool remap(struct view *view) {
         return false;
     view->whole = true;
     restore_revocations(view);
-    if (view->tampered)
-        restore_protections(view);
+    view_restore_protections(view);
     return true;
 }
 

@@ -87,5 +87,8 @@ void views_compress(void);
 /* After the reclaimer has moved pages from dead to stale: offers the views again, oldest first. */
 void views_recycle(void);
 
+/* Repeats the program's mprotect calls, after pages of the view were mapped anew. */
+void view_restore_protections(const struct view *view);
+
 /* In a forked child: makes the views work again, with what was revoked still revoked. */
 bool views_rebuild(void);

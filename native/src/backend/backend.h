@@ -63,6 +63,9 @@ struct backend {
 
 extern const struct backend *backend, kml_backend;
 
+/* Where spans are mapped: maps part of one again, over whatever is at `alias`. */
+bool host_mirror(uintptr_t canonical, uintptr_t alias, size_t size);
+
 /* Returns NULL, or why no backend works. */
 const char *backend_choose(void);
 

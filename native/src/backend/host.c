@@ -4,14 +4,18 @@
 #include "os/region.h"
 #include "os/sys.h"
 
+bool host_mirror(uintptr_t canonical, uintptr_t alias, size_t size) {
+    if (!region_move(canonical, 0, alias, size))
+        return false;
+    sys(SYS_madvise, alias, size, MADV_DONTDUMP);
+    return true;
+}
+
 long host_map(struct window *window) {
-    long result =
-        sys(SYS_mremap, window->span, 0, WINDOW_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, window->base);
-    if (result < 0) {
+    if (!host_mirror(window->span, window->base, WINDOW_BYTES)) {
         sys(SYS_munmap, window->base, WINDOW_BYTES);
-        return result;
+        return -ENOMEM;
     }
-    sys(SYS_madvise, window->base, WINDOW_BYTES, MADV_DONTDUMP);
     budget_add_mappings(1);
     return 0;
 }

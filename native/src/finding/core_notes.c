@@ -9,7 +9,6 @@
 #include "os/thread.h"
 #include "os/world.h"
 
-#include <asm/prctl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/procfs.h>
@@ -39,8 +38,6 @@ static void add_note(uint32_t type, const void *contents, size_t size) {
 }
 
 static struct user_regs_struct registers_of(const greg_t *saved, uintptr_t storage) {
-    uintptr_t own_base = 0;
-    sys(SYS_arch_prctl, ARCH_GET_FS, &own_base);
     /* clang-format off */
     return (struct user_regs_struct){
         .rax = saved[REG_RAX], .rbx = saved[REG_RBX], .rcx = saved[REG_RCX], .rdx = saved[REG_RDX],
@@ -49,7 +46,7 @@ static struct user_regs_struct registers_of(const greg_t *saved, uintptr_t stora
         .r12 = saved[REG_R12], .r13 = saved[REG_R13], .r14 = saved[REG_R14], .r15 = saved[REG_R15],
         .rip = saved[REG_RIP], .eflags = saved[REG_EFL], .orig_rax = -1,
         .cs = USER_CODE_SEGMENT, .ss = USER_STACK_SEGMENT,
-        .fs_base = storage + (own_base - (uintptr_t)&self),
+        .fs_base = thread_control_block(storage),
     };
     /* clang-format on */
 }

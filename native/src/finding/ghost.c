@@ -92,10 +92,8 @@ bool ghosts_are_full(void) {
 /* Puts the view's own page back, revoked. For a moment it is open, so the world is stopped. */
 static void mend_view(uintptr_t page) {
     struct view *view = view_at(page);
-    if (sys(SYS_mremap, canonical_of(page), 0, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, page) < 0)
-        return;
-    sys(SYS_madvise, page, PAGE, MADV_DONTDUMP);
-    if (!backend->revoke(&view->window, page_in_view(page), 1))
+    if (host_mirror(canonical_of(page), page, PAGE) &&
+        !backend->revoke(&view->window, page_in_view(page), 1))
         sys(SYS_mprotect, page, PAGE, PROT_NONE);
 }
 

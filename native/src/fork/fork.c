@@ -6,6 +6,7 @@
 #include "finding/fault.h"
 #include "finding/ghost.h"
 #include "finding/seen.h"
+#include "fork/own_storage.h"
 #include "fork/snapshot.h"
 #include "os/journal.h"
 #include "os/lock.h"
@@ -37,28 +38,25 @@ static __thread struct {
 
 static void let_lock_owner_run(void);
 
-static void warn_of_running_threads(void) {
-    static bool warned;
-    if (!warned)
-        journal_warn("other threads could not be stopped for a fork, so the child's heap may be "
-                     "older than its globals: that needs /proc, a free descriptor, and threads "
-                     "that do not block signal 33");
-    warned = true;
-}
-
 static void freeze(void) {
     runtime_lock();
     if (!span_count)
         return; /* the kernel copies private memory at one instant by itself */
     forking.stopped = world_stop();
     if (!forking.stopped && backend->maps_spans)
-        warn_of_running_threads();
-    forking.copy = backend->maps_spans ? snapshot_take(forking.stopped) : 0;
+        WARN_ONCE("other threads could not be stopped for a fork, so the child's heap may be "
+                  "older than its globals: that needs /proc, a free descriptor, and threads "
+                  "that do not block signal 33");
+    if (backend->maps_spans) {
+        forking.copy = snapshot_take(forking.stopped);
+        own_storage_detach();
+    }
     world_on_deadlock(let_lock_owner_run);
 }
 
 static void thaw(void) {
     world_on_deadlock(NULL);
+    own_storage_attach();
     if (forking.stopped)
         world_resume();
     if (forking.copy)
@@ -85,15 +83,7 @@ static void leave_heap_signal_stack(void) {
         theirs->ss_sp = NULL;
 }
 
-/* The child cannot build its heap without the thread's own variables. */
-static void warn_if_thread_is_on_heap(void) {
-    if (backend->maps_spans && region_holds(REGION_ALIASES, (uintptr_t)&self))
-        journal_warn("a forked child crashes, as the thread that forked it was given a small stack "
-                     "from malloc; align that stack to a page, or use --backend kml");
-}
-
 void fork_prepare(void) {
-    warn_if_thread_is_on_heap();
     /* A handler would change the heap after the copy. The child's first fault must arrive. */
     forking.mask =
         sys_signal_mask(SIG_SETMASK, ALL_SIGNALS & ~FAULT_SIGNALS & ~signal_bit(STOP_SIGNAL));
@@ -135,6 +125,8 @@ static void rebuild(void) {
         backend->restart();
     bool has_heap =
         !span_count || !backend->maps_spans || (forking.copy && snapshot_adopt(forking.copy));
+    if (has_heap)
+        own_storage_attach();
     if (!has_heap || !views_rebuild())
         give_up("a forked child was ended, as there was no memory to copy its heap; raise "
                 "`ulimit -v`, or `ulimit -l` if it locks its memory");

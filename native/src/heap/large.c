@@ -108,10 +108,8 @@ void large_furnish(struct large *large) {
 
 bool large_move(struct large *from, struct large *to) {
     if (from->tampered || from->padded || to->padded ||
-        !region_move(from->address, pages_of(from->size), to->address, pages_of(to->size))) {
-        region_map(to->address, pages_of(to->size), PROT_READ_WRITE, MAP_PRIVATE);
+        !region_refill(from->address, pages_of(from->size), to->address, pages_of(to->size)))
         return false;
-    }
     from->tampered = true; /* nothing is left to read */
     to->moved = true;
     return true;

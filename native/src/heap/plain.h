@@ -95,6 +95,11 @@ INLINE uint64_t plain_match(size_t index, size_t first, uint16_t lowest, uint16_
     return matches;
 }
 
+/* harden zeroes such a slot when it is freed, so a scan may read it with the live ones. */
+INLINE bool plain_has_short_slots(const struct plain_span *span) {
+    return span->size_class < PLAIN_FINE_CLASSES;
+}
+
 /* The smallest class whose slots are longer than `size`. */
 INLINE size_t plain_class_of(size_t size) {
     if (likely(size < PLAIN_FINE_CLASSES * GRANULE))

@@ -62,21 +62,13 @@ static size_t best_shelf(size_t size) {
 static size_t unshelve(uintptr_t start, size_t size) {
     size_t shelf = best_shelf(size), taken = lesser(shelved[shelf], size);
     size_t left = shelved[shelf] - taken;
-    if (!taken)
+    if (!taken || !region_refill(shelf_address(shelf) + left, taken, start, size))
         return 0;
-    if (!region_move(shelf_address(shelf) + left, taken, start, size)) {
-        region_map(start, size, PROT_READ_WRITE, MAP_PRIVATE);
-        return 0;
-    }
     if (left && left < MIN_BYTES && sys(SYS_munmap, shelf_address(shelf), left) == 0)
         left = 0;
     total -= shelved[shelf] - left;
     shelved[shelf] = left;
     return taken;
-}
-
-static bool is_blank(const char *page) {
-    return !page[0] && memcmp(page, page + 1, PAGE - 1) == 0;
 }
 
 /* A page that the last owner left blank is given up, so an object that is used sparsely costs no
@@ -86,7 +78,7 @@ static void zero_chunk(char *start, size_t pages) {
     sys(SYS_mincore, start, pages * PAGE, resident);
     char *gap = start, *end = start + pages * PAGE;
     for (char *page = start; page <= end; page += PAGE) {
-        if (page < end && (!(resident[(page - start) / PAGE] & 1) || is_blank(page)))
+        if (page < end && (!(resident[(page - start) / PAGE] & 1) || page_is_blank(page)))
             continue;
         if (gap < page && sys(SYS_madvise, gap, page - gap, MADV_DONTNEED) < 0)
             memset(gap, 0, page - gap);

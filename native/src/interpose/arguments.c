@@ -22,16 +22,13 @@ static bool check_pointer(const struct suspect *suspect, const void *pointer) {
 /* These structures are usually on the stack, or on the page of the last one. Then there is no need
  * to ask the kernel. */
 static bool try_copy(struct suspect *suspect, void *to, const void *from, size_t size) {
-    uintptr_t start = (uintptr_t)from, page = round_down(start, PAGE);
-    bool on_stack = start >= self.stack_low && start < self.stack_high;
-    if (on_stack ? size <= self.stack_high - start
-                 : page && page == suspect->readable_page && size <= page + PAGE - start) {
-        memcpy(to, from, size);
-        return true;
-    }
-    bool copied = sys_try_copy(to, start, size);
-    suspect->readable_page = copied ? page : 0;
-    return copied;
+    uintptr_t first = (uintptr_t)from, last = first + size - 1;
+    bool on_stack = first >= self.stack_low && first <= last && last < self.stack_high;
+    if (!on_stack && !(sys_readable_next(first, &suspect->readable_page) &&
+                       sys_readable_next(last, &suspect->readable_page)))
+        return false;
+    memcpy(to, from, size);
+    return true;
 }
 
 static bool check_vector(struct suspect *suspect, const struct iovec *parts, size_t count) {
@@ -65,7 +62,7 @@ static bool check_messages(struct suspect *suspect, const struct mmsghdr *messag
 
 static bool check_strings(struct suspect *suspect, char *const *strings) {
     for (char *string; strings; strings++) {
-        if (!sys_try_copy(&string, (uintptr_t)strings, sizeof string))
+        if (!try_copy(suspect, &string, strings, sizeof string))
             return check_pointer(suspect, strings);
         if (!string || check_pointer(suspect, string))
             return string != NULL;

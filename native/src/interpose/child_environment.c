@@ -43,18 +43,10 @@ static size_t preload_bytes(char *const *given) {
     return sizeof PRELOAD "=:" + strlen(symbols_runtime()->l_name) + (others ? strlen(others) : 0);
 }
 
-/* Asks the kernel only about a page other than the last one. */
-static bool is_readable(const void *pointer, uintptr_t *last_page) {
-    uintptr_t page = round_down((uintptr_t)pointer, PAGE);
-    bool known = page && page == *last_page;
-    *last_page = page;
-    return known || sys_readable(page);
-}
-
 bool child_environment_is_readable(char *const *given) {
     uintptr_t array_page = 0, entry_page = 0;
-    for (; given && is_readable(given, &array_page); given++)
-        if (!*given || !is_readable(*given, &entry_page))
+    for (; given && sys_readable_next((uintptr_t)given, &array_page); given++)
+        if (!*given || !sys_readable_next((uintptr_t)*given, &entry_page))
             return !*given;
     return !given;
 }

@@ -3,7 +3,6 @@
 #include "object/protected.h"
 
 const struct policy detect_policy = {
-    .protects_all = true,
     .allocate = protected_allocate,
     .release = protected_release,
     .resize = protected_resize,

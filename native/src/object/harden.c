@@ -45,7 +45,7 @@ static void release(uintptr_t address, struct call call) {
         return;
     /* A dangling pointer must find no pointers in a freed object, as the scan does not follow them.
      * A long one is zeroed by the scan, and only if something does point to it. */
-    if (likely(slot.span->size_class < PLAIN_FINE_CLASSES))
+    if (likely(plain_has_short_slots(slot.span)))
         plain_zero(slot);
     unreported_bytes += size;
     if (unlikely(unreported_bytes >= REPORT_BYTES || options.reclaim_after))

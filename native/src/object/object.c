@@ -60,12 +60,9 @@ static void leave(enum thread_phase phase) {
 }
 
 static void *allocate_reentered(size_t size, size_t alignment) {
-    static bool warned;
-    if (runtime_is_checking && !warned) {
-        warned = true;
-        journal_warn("some objects went unprotected, as they were allocated by a signal handler "
-                     "that interrupted malloc or free; that is not safe with glibc either");
-    }
+    if (runtime_is_checking)
+        WARN_ONCE("some objects went unprotected, as they were allocated by a signal handler "
+                  "that interrupted malloc or free; that is not safe with glibc either");
     thread_count_unprotected();
     return spare_allocate(size, alignment);
 }

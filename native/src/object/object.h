@@ -9,12 +9,13 @@
 SLOW_PATH void *object_allocate_slowly(size_t size, size_t alignment, struct call call);
 SLOW_PATH void object_release_slowly(uintptr_t address, struct call call);
 
+/* These two name the default policy, so that the usual entry points can have it inline. */
 INLINE void *object_allocate(size_t size, size_t alignment, struct call call) {
     if (unlikely(self.phase != THREAD_READY))
         return object_allocate_slowly(size, alignment, call);
     self.phase = THREAD_BUSY;
-    void *object = policy.protects_all ? protected_allocate(size, alignment, call)
-                                       : policy.allocate(size, alignment, call);
+    void *object = policy.allocate == protected_allocate ? protected_allocate(size, alignment, call)
+                                                         : policy.allocate(size, alignment, call);
     self.phase = THREAD_READY;
     return object;
 }
@@ -25,7 +26,7 @@ INLINE void object_release(uintptr_t address, struct call call) {
         return;
     }
     self.phase = THREAD_BUSY;
-    if (policy.protects_all)
+    if (policy.release == protected_release)
         protected_release(address, call);
     else
         policy.release(address, call);

@@ -6,8 +6,6 @@
 #include "trace/depot.h"
 
 struct policy {
-    /* It is the one in protected.h, which the usual entry points have inline. */
-    bool protects_all;
     /* False if there is no memory to start. May be NULL. */
     bool (*start)(void);
     /* NULL if there is no memory. For calloc the object is zeroed. `alignment` is a power of two,

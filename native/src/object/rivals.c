@@ -92,7 +92,7 @@ static void redirect(const struct link_map *theirs, const struct link_map *ours)
     sys(SYS_mprotect, low, high - low, protection);
 }
 
-void rivals_displace(void) {
+void rivals_take_charge(void) {
     const struct link_map *other = other_allocator();
     if (other && symbols_definer(symbols_executable(), OPERATOR_NEW) == other &&
         symbols_imports(symbols_executable(), OPERATOR_NEW))

@@ -5,7 +5,7 @@
 const char *rivals_find(void);
 
 /* At start-up: from now on we are. */
-void rivals_displace(void);
+void rivals_take_charge(void);
 
 /* Makes libc's own symbols for the malloc family mean ours, now or at start-up. A library that is
  * loaded with RTLD_DEEPBIND, or looks them up in libc, would otherwise mix two heaps. It copies a

@@ -58,7 +58,7 @@ bool runtime_start(void) {
         journal_refuse(problem);
         return false;
     }
-    rivals_displace();
+    rivals_take_charge();
     fault_init();
     journal_add(JOURNAL_WORD_PROCESSES, 1);
     debug_init();

@@ -128,10 +128,9 @@ static size_t size_in_use(const struct cell *cell) {
 
 /* A large object is zero already, and its pages that were never used should stay so. */
 static void copy_contents(char *to, const char *from, size_t size) {
-    static char zeros[PAGE];
     size_t done = 0;
-    for (; size - done > PAGE; done += PAGE)
-        if (memcmp(from + done, zeros, PAGE) != 0 || !region_holds(REGION_SPARSE, (uintptr_t)to))
+    for (; region_holds(REGION_SPARSE, (uintptr_t)to) && size - done > PAGE; done += PAGE)
+        if (!page_is_blank(from + done))
             memcpy(to + done, from + done, PAGE);
     memcpy(to + done, from + done, size - done);
 }

@@ -41,6 +41,10 @@ INLINE size_t greater(size_t a, size_t b) {
     return a > b ? a : b;
 }
 
+INLINE bool page_is_blank(const char *page) {
+    return !page[0] && __builtin_memcmp(page, page + 1, PAGE - 1) == 0;
+}
+
 /* Folds `value` into `hash`. The high bits of the result are the good ones. */
 INLINE uint64_t hash_mix(uint64_t hash, uint64_t value) {
     return ((hash << 23 | hash >> 41) ^ value) * 0x9e3779b97f4a7c15;

@@ -29,6 +29,14 @@ size_t journal_commit(void);
 void journal_patch(size_t position, const char *bytes, size_t size);
 
 void journal_warn(const char *message);
+/* Warns the first time that this process gets here. */
+#define WARN_ONCE(message)                                                                         \
+    do {                                                                                           \
+        static atomic_flag warned;                                                                 \
+        if (!atomic_flag_test_and_set(&warned))                                                    \
+            journal_warn(message);                                                                 \
+    } while (0)
+
 void journal_refuse(const char *message);
 
 /* Prints "dangzero: MESSAGE" on the program's stderr. */

@@ -60,6 +60,13 @@ bool region_move(uintptr_t from, size_t size, uintptr_t to, size_t new_size) {
     return sys(SYS_mremap, from, size, new_size, MREMAP_MAYMOVE | MREMAP_FIXED, to) >= 0;
 }
 
+bool region_refill(uintptr_t from, size_t size, uintptr_t to, size_t new_size) {
+    if (region_move(from, size, to, new_size))
+        return true;
+    region_map(to, new_size, PROT_READ_WRITE, MAP_PRIVATE);
+    return false;
+}
+
 bool region_grow(enum region_id id, size_t bytes) {
     struct region *region = &regions[id];
     if (bytes <= region->used)

@@ -96,8 +96,12 @@ long region_map(uintptr_t address, size_t size, int protection, int flags);
 long region_map_file(uintptr_t address, size_t size, int protection, int flags, long file,
                      size_t offset);
 
-/* Moves the pages of one mapping over whatever is at `to`. A failure may leave `to` unmapped. */
+/* Moves the pages of one mapping over whatever is at `to`; with a `size` of 0, shared pages stay at
+ * `from` too. A failure may leave `to` unmapped. */
 bool region_move(uintptr_t from, size_t size, uintptr_t to, size_t new_size);
+
+/* The same over unused private memory, which a failure leaves mapped. */
+bool region_refill(uintptr_t from, size_t size, uintptr_t to, size_t new_size);
 
 /* Set while the program wants new mappings locked. Ours must not use up its allowance. */
 extern bool region_unlock_new;

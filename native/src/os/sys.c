@@ -45,6 +45,14 @@ bool sys_readable(uintptr_t address) {
                                   NULL, sizeof(signal_set)) == -EINVAL;
 }
 
+bool sys_readable_next(uintptr_t address, uintptr_t *known_page) {
+    uintptr_t page = round_down(address, PAGE);
+    if (!page || (page != *known_page && !sys_readable(page)))
+        return false;
+    *known_page = page;
+    return true;
+}
+
 bool sys_try_copy(void *to, uintptr_t from, size_t size) {
     for (uintptr_t at = from; at - from < size; at = round_down(at, PAGE) + PAGE)
         if (!sys_readable(at))

@@ -67,6 +67,10 @@ struct kernel_action sys_action(int signal);
 /* Whether a read of `address` would succeed. One system call. */
 bool sys_readable(uintptr_t address);
 
+/* The same for a series of addresses: asks only about a page other than the last readable one,
+ * which it keeps in `known_page`. Start that from 0. */
+bool sys_readable_next(uintptr_t address, uintptr_t *known_page);
+
 /* Copies from memory that may not be there. */
 bool sys_try_copy(void *to, uintptr_t from, size_t size);
 

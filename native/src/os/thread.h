@@ -43,6 +43,13 @@ uint32_t thread_next_number(void);
 /* The calling thread's number; it gets one if it has none. Safe in a signal handler. */
 uint32_t thread_number(void);
 
+/* glibc's control block for the thread whose `self` is at `storage`. */
+INLINE uintptr_t thread_control_block(uintptr_t storage) {
+    uintptr_t own;
+    __asm__("mov %%fs:0, %0" : "=r"(own));
+    return storage + (own - (uintptr_t)&self);
+}
+
 /* Gives the thread a number, a coverage stripe and a signal stack. */
 void thread_init(void);
 void thread_deinit(void);

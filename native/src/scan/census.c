@@ -153,7 +153,7 @@ static void read_plain_span(size_t index, words_visitor *visit, void *context) {
     uint64_t live[PLAIN_MAX_SLOTS / WORD_BITS / 8];
     size_t batch = sizeof live * 8;
     /* A short slot in quarantine is zeros, and reading it costs less than going round it. */
-    uint16_t last_state = span->size_class < PLAIN_FINE_CLASSES ? SLOT_QUARANTINED : SLOT_MAX_SLACK;
+    uint16_t last_state = plain_has_short_slots(span) ? SLOT_QUARANTINED : SLOT_MAX_SLACK;
     for (size_t first = 0; first < span->frontier; first += batch) {
         size_t count = lesser(span->frontier - first, batch);
         uintptr_t base = plain_span_address(index) + first * span->slot_size;

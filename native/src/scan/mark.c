@@ -106,14 +106,6 @@ static void count_scan(uint64_t whole, uint64_t pause, bool had_head_start) {
             break;
 }
 
-static void warn_once(void) {
-    static bool warned;
-    if (!warned)
-        journal_warn("freed addresses could not be reclaimed, so memory may grow: that needs "
-                     "/proc, a free descriptor, and threads that do not block signal 33");
-    warned = true;
-}
-
 /* Takes in what the heap has grown by since the last call, unmarked. */
 static bool cover(enum region_id heap) {
     size_t from = target.size >> target.shift, end = (regions[heap].used >> target.shift) + 1;
@@ -154,7 +146,8 @@ size_t mark_and_sweep(enum region_id heap, unsigned shift, sweeper *sweep) {
     if (cost)
         count_scan(sys_monotonic_ns() - start, pause, had_head_start);
     else
-        warn_once();
+        WARN_ONCE("freed addresses could not be reclaimed, so memory may grow: that needs "
+                  "/proc, a free descriptor, and threads that do not block signal 33");
     sys_signal_mask(SIG_SETMASK, mask);
     return cost;
 }

@@ -62,7 +62,7 @@ static void wipe(size_t index, size_t number) {
 static void sweep_span(size_t index, const uint8_t *marks) {
     struct plain_span *span = plain_span_get(index);
     size_t granules = span->slot_size / GRANULE;
-    bool was_read = span->size_class < PLAIN_FINE_CLASSES || head_start_is_watching();
+    bool was_read = plain_has_short_slots(span) || head_start_is_watching();
     for (size_t first = 0; first < span->frontier; first += WORD_BITS) {
         uint64_t waiting = plain_match(index, first, SLOT_QUARANTINED, SLOT_QUARANTINED);
         uint64_t released = 0;

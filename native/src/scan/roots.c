@@ -31,12 +31,6 @@ struct stack_owner {
     uintptr_t sp, storage;
 };
 
-static uintptr_t control_block_of(uintptr_t storage) {
-    uintptr_t own;
-    __asm__("mov %%fs:0, %0" : "=r"(own));
-    return storage + (own - (uintptr_t)&self);
-}
-
 /* Thread 0 is the caller. False for a thread that has ended. */
 static bool stack_owner(const struct roots *roots, size_t index, struct stack_owner *owner) {
     size_t count;
@@ -58,7 +52,7 @@ uint32_t roots_storage_owner(uintptr_t address) {
     struct stack_owner owner;
     for (size_t i = 0; i < thread_total(); i++)
         if (stack_owner(&(struct roots){0}, i, &owner) && address >= owner.storage &&
-            address < control_block_of(owner.storage) + CONTROL_BLOCK_BYTES)
+            address < thread_control_block(owner.storage) + CONTROL_BLOCK_BYTES)
             return owner.thread;
     return 0;
 }

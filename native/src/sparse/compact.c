@@ -113,13 +113,11 @@ static void look_for_ring(const struct mapping *mapping, void *found) {
 
 /* Stopping the threads does not stop such writes, and one could fall between copy and drop. */
 static bool kernel_writes_by_itself(void) {
-    static bool warned;
     bool found = false;
     maps_each(look_for_ring, &found);
-    if (found && !warned)
-        journal_warn("--mode survive cannot compact objects while the program uses io_uring or "
-                     "kernel AIO, so each takes a page of memory");
-    warned |= found;
+    if (found)
+        WARN_ONCE("--mode survive cannot compact objects while the program uses io_uring or "
+                  "kernel AIO, so each takes a page of memory");
     return found;
 }
 

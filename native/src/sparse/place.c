@@ -226,22 +226,15 @@ static struct cell *take_run(size_t size, size_t alignment) {
     return NULL;
 }
 
-static void warn_of_no_store(void) {
-    static bool warned;
-    if (!warned)
-        journal_warn("--mode survive cannot compact some small objects, so each takes a page of "
-                     "memory: that needs Linux 5.13, a free descriptor, and room under `ulimit -v` "
-                     "and `ulimit -f`");
-    warned = true;
-}
-
 struct cell *place_take(size_t size, size_t alignment) {
     if (size > POOL_LIMIT || alignment > MAX_ALIGNMENT)
         return NULL;
     bool is_small = slot_size(size) <= MAX_SMALL_SLOT && alignment == GRANULE;
     struct cell *cell = is_small ? take_small(size) : NULL;
     if (!cell && (cell = take_run(size, alignment)) && is_small)
-        warn_of_no_store();
+        WARN_ONCE("--mode survive cannot compact some small objects, so each takes a page of "
+                  "memory: that needs Linux 5.13, a free descriptor, and room under `ulimit -v` "
+                  "and `ulimit -f`");
     if (cell)
         cell->size = size;
     return cell;

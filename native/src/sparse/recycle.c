@@ -132,12 +132,9 @@ __attribute__((noinline)) bool recycle_unreachable(void) {
 }
 
 void recycle_oldest(void) {
-    static bool warned;
-    if (!warned)
-        journal_warn("--mode survive could not look for pointers to freed objects, so it reuses "
-                     "the oldest: that needs /proc, a free descriptor, and threads that do not "
-                     "block signal 33");
-    warned = true;
+    WARN_ONCE("--mode survive could not look for pointers to freed objects, so it reuses "
+              "the oldest: that needs /proc, a free descriptor, and threads that do not "
+              "block signal 33");
     /* There may have been no survey either. */
     for (struct cell *cell = cell_next(NULL); cell; cell = cell_next(cell))
         cell->hot |= cell->state == CELL_FREED;

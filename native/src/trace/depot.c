@@ -52,7 +52,6 @@ static bool is_same(stack_id id, const void *key) {
 }
 
 static stack_id add(const struct stack *stack, uint32_t hash) {
-    static bool warned;
     stack_id id = next_id, end = id + round_up(size_of(stack), STACK_UNIT) / STACK_UNIT;
     if (end < 1 << STACK_ID_BITS && region_grow(REGION_STACKS, (size_t)end * STACK_UNIT)) {
         memcpy(stored(id), stack, size_of(stack));
@@ -60,10 +59,8 @@ static stack_id add(const struct stack *stack, uint32_t hash) {
         if (index_add(&by_frames, hash, id))
             return id;
     }
-    if (!warned)
-        journal_warn("there was no room for more distinct stacks, so some findings may lack "
-                     "theirs; use a lower --frames");
-    warned = true;
+    WARN_ONCE("there was no room for more distinct stacks, so some findings may lack "
+              "theirs; use a lower --frames");
     return stack->entry;
 }
 

@@ -30,7 +30,8 @@ static char *page_of(const char *object) {
 static void keep_a_file_out_of_it(void) {
     int file = memfd_create("file", 0);
     CHECK(ftruncate(file, PAGE) == 0 && pwrite(file, "kept", 4, 0) == 4);
-    /* So large that glibc unmaps it too. */
+    CHECK(mallopt(M_MMAP_THRESHOLD, MIB)); /* so that glibc unmaps each of them */
+    free(filled(8 * MIB, 1)); /* the pages of the first object of a size are never kept */
     char *object = filled(8 * MIB, 1);
     CHECK(mmap(page_of(object), PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) !=
           MAP_FAILED);
