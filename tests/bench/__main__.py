@@ -1,7 +1,5 @@
 """The benchmark's command line."""
 
-import os
-import sys
 import time
 from subprocess import CalledProcessError
 
@@ -11,6 +9,7 @@ from tests.bench import chart, page, results
 from tests.bench.figures import targets_table
 from tests.bench.plan import BUILD, DEFAULT_AT_ONCE, DEFAULT_REPEATS, Plan
 from tests.bench.sections import SECTIONS
+from tests.bench.survival import main as measure_survival
 from tests.bench.tools import BenchError
 from tests.bench.workloads import WORKLOADS
 from tests.support import ROOT
@@ -69,8 +68,8 @@ def main(sections, workloads, repeats, scale, jobs, survival, show, docs):
     shown, and is no failure.
     """
     if survival:
-        experiment = ["-m", "tests.bench.survival", f"--runs={survival}", *["--docs"] * docs]
-        os.execv(sys.executable, [sys.executable, *experiment])
+        click.get_current_context().invoke(measure_survival, runs=survival, docs=docs)
+        return
     if show or docs:
         _publish(docs)
         return

@@ -13,6 +13,7 @@ from pathlib import Path
 from dangzero_cli.model.options import Options
 from dangzero_cli.resources import runtime_library
 from tests.bench import timing
+from tests.bench.sections import nginx
 from tests.bench.tools import NATIVE, Job, Tool, run, start
 
 # Long enough to read a program's files from the host, which only the first tool would pay for.
@@ -42,11 +43,15 @@ def operations(tools, costs, steps, pairs):
     }
 
 
+def server(tools, repeats, seconds):
+    return nginx.compare(tools[:2], repeats, seconds)
+
+
 def main(task, request):
     tempfile.tempdir = "/dev/shm"  # the guest's own memory
     tools = (NATIVE, kml("kml"), kml("no-frames", frames=0))
-    figures = {"workload": workload, "operations": operations}[task](tools, **json.loads(request))
-    print(json.dumps(figures))
+    tasks = {"workload": workload, "operations": operations, "server": server}
+    print(json.dumps(tasks[task](tools, **json.loads(request))))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 
 from tests.native.batch import run_batch
 from tests.native.cases import FINDING_STATUS, LIBRARY, Bug, assert_marked, build
-from tests.native.settings import AS_NOBODY, BACKENDS, HOST, on
+from tests.native.settings import AS_NOBODY, BACKENDS, EVERY_MECHANISM, HOST, on
 
 NOBODY = 65534
 JEMALLOC = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2"
@@ -97,6 +97,14 @@ def test_thousands_of_short_lived_threads_leave_nothing_behind(dangzero, setting
     early_kib, early_mappings, late_kib, late_mappings = map(int, result.stdout.split())
     assert late_kib - early_kib < 2048
     assert late_mappings - early_mappings < 100
+
+
+@on(*EVERY_MECHANISM)
+def test_a_child_reaches_only_the_live_objects_even_in_a_sandbox(dangzero, setting):
+    program = build("fork/many_holes.c")
+    ways = ["none", "prctl", "SYS_prctl", "SYS_seccomp"]
+    _, outcomes = run_batch(dangzero, setting, [[program, way] for way in ways])
+    assert [(each.status, each.findings) for each in outcomes] == [(0, [])] * len(ways)
 
 
 def test_a_free_leaves_the_other_objects_of_its_view_mapped(dangzero):

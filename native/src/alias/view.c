@@ -92,8 +92,9 @@ static struct view *map_new(size_t span) {
 }
 
 static void reopen_stale(struct view *view) {
+    bool are_open = backend->reopen_all && backend->reopen_all(&view->window, view->stale);
     for (struct run run = {0}; bits_next_run(view->stale, WINDOW_PAGES, &run);) {
-        if (!backend->reopen(&view->window, run.start, run.end - run.start))
+        if (!are_open && !backend->reopen(&view->window, run.start, run.end - run.start))
             continue;
         memset(records_of(view) + run.start, 0, (run.end - run.start) * sizeof(struct record));
         bits_fill(view->available, run.start, run.end, true);
@@ -218,23 +219,29 @@ void views_recycle(void) {
     }
 }
 
-/* Revokes all but the live objects, in as few calls as there are gaps between them. */
+void view_live_pages(const struct view *view, uint64_t live[WINDOW_WORDS]) {
+    memset(live, 0, WINDOW_WORDS * sizeof *live);
+    for (size_t page = 0; page < view->reach; page++) {
+        uint64_t shape = record_shape(&records_of(view)[page]);
+        if (SHAPE_GET(shape, STATE) == RECORD_LIVE)
+            bits_fill(live, page, page + shape_pages(shape), true);
+    }
+}
+
+/* Revokes all that was ever handed out but the live objects. */
 static void restore_revocations(struct view *view) {
-    const struct record *records = records_of(view);
-    size_t gap = 0;
-    for (size_t page = 0; page <= view->reach; page++) {
-        uint64_t shape = page < view->reach ? record_shape(&records[page]) : RECORD_LIVE;
-        if (SHAPE_GET(shape, STATE) != RECORD_LIVE)
-            continue;
-        if (gap < page)
-            backend->revoke(&view->window, gap, page - gap);
-        gap = page + shape_pages(shape);
+    uint64_t gaps[WINDOW_WORDS] = {0}, live[WINDOW_WORDS];
+    bits_fill(gaps, 0, view->reach, true);
+    view_live_pages(view, live);
+    for (size_t word = 0; word < WINDOW_WORDS; word++) {
+        view->stale[word] |= view->available[word] & gaps[word];
+        view->available[word] &= ~gaps[word];
+        gaps[word] &= ~live[word];
     }
-    for (size_t page = 0; page < view->reach; page = bits_next_word(page)) {
-        uint64_t revoked = view->available[page / WORD_BITS] & bits_mask(page, view->reach);
-        view->available[page / WORD_BITS] &= ~revoked;
-        view->stale[page / WORD_BITS] |= revoked;
-    }
+    if (backend->revoke_all && backend->revoke_all(&view->window, gaps))
+        return;
+    for (struct run run = {0}; bits_next_run(gaps, WINDOW_PAGES, &run);)
+        backend->revoke(&view->window, run.start, run.end - run.start);
 }
 
 void view_restore_protections(const struct view *view) {

@@ -75,6 +75,8 @@ INLINE bool view_has_live_objects(const struct view *view) {
     return view->made - view->cleared != bits_count(view->dead, WINDOW_WORDS);
 }
 
+void view_live_pages(const struct view *view, uint64_t live[WINDOW_WORDS]);
+
 /* Takes a view with room for the tier, or says why not and returns NULL. */
 struct view *view_acquire(enum tier tier);
 

@@ -53,6 +53,10 @@ struct backend {
     /* Once this returns true, no thread can reach the pages. It explains a failure itself. */
     bool (*revoke)(struct window *window, size_t page, size_t count);
     bool (*reopen)(struct window *window, size_t page, size_t count);
+    /* The same two for all the pages in a bitmap, under the runtime lock. False leaves the work to
+     * those above, which may repeat it. May be NULL. */
+    bool (*revoke_all)(struct window *window, const uint64_t pages[WINDOW_WORDS]);
+    bool (*reopen_all)(struct window *window, const uint64_t pages[WINDOW_WORDS]);
     /* Before the first revocation, of `page`, in a window of a huge span. May be NULL. */
     void (*split)(struct window *window, size_t page);
 

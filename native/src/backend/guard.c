@@ -2,7 +2,17 @@
 #include "backend/mechanisms.h"
 
 #include "os/budget.h"
+#include "os/process.h"
 #include "os/sys.h"
+
+#include <linux/prctl.h>
+#include <sys/uio.h>
+
+enum {
+    /* PIDFD_SELF, from Linux 6.15. */
+    OWN_THREAD = -10000,
+    WORTHWHILE_RUNS = 4
+};
 
 static bool guard_page(uintptr_t page) {
     return sys(SYS_madvise, page, PAGE, MADV_GUARD_INSTALL) == 0;
@@ -21,6 +31,28 @@ static bool revoke_pages(struct window *window, size_t page, size_t count) {
 
 static bool reopen(struct window *window, size_t page, size_t count) {
     return host_advise(window, page, count, MADV_GUARD_REMOVE) == 0;
+}
+
+/* One call for many runs of pages takes half the time of a call for each. The call is so new
+ * that even an inherited seccomp filter might kill the program for it. */
+static bool advise_all(const struct window *window, const uint64_t *pages, int advice) {
+    static struct iovec runs[WINDOW_PAGES / 2];
+    size_t count = 0;
+    for (struct run run = {0}; bits_next_run(pages, WINDOW_PAGES, &run);)
+        runs[count++] =
+            (struct iovec){(void *)window_page(window, run.start), (run.end - run.start) * PAGE};
+    return count >= WORTHWHILE_RUNS && !process.is_sandboxed &&
+           sys(SYS_prctl, PR_GET_SECCOMP) == 0 &&
+           sys(SYS_process_madvise, OWN_THREAD, runs, count, advice, 0) ==
+               (long)(bits_count(pages, WINDOW_WORDS) * PAGE);
+}
+
+static bool revoke_all(struct window *window, const uint64_t pages[WINDOW_WORDS]) {
+    return advise_all(window, pages, MADV_GUARD_INSTALL);
+}
+
+static bool reopen_all(struct window *window, const uint64_t pages[WINDOW_WORDS]) {
+    return advise_all(window, pages, MADV_GUARD_REMOVE);
 }
 
 /* One entry maps all of a huge page, and a guard would take it away: each live object's next write
@@ -42,5 +74,7 @@ const struct backend guard_backend = {
     .grant = host_grant,
     .revoke = revoke_pages,
     .reopen = reopen,
+    .revoke_all = revoke_all,
+    .reopen_all = reopen_all,
     .split = split,
 };

@@ -90,12 +90,7 @@ static void add_span(size_t span) {
 static bool find_live_pages(const struct view *view, uint64_t live[WINDOW_WORDS]) {
     if (view->state != VIEW_OWNED && view->state != VIEW_IDLE)
         return false;
-    memset(live, 0, WINDOW_WORDS * sizeof *live);
-    for (size_t page = 0; page < view->reach; page++) {
-        uint64_t shape = record_shape(record_at(window_page(&view->window, page)));
-        if (SHAPE_GET(shape, STATE) == RECORD_LIVE)
-            bits_fill(live, page, page + shape_pages(shape), true);
-    }
+    view_live_pages(view, live);
     return true;
 }
 

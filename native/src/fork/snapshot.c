@@ -1,6 +1,7 @@
 #include "fork/snapshot.h"
 
 #include "heap/span.h"
+#include "os/process.h"
 #include "os/sys.h"
 
 #include <string.h>
@@ -58,7 +59,7 @@ static bool map_copy(uintptr_t copy, long file) {
 
 uintptr_t snapshot_take(bool is_alone) {
     uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
-    long file = is_alone ? open_file() : -EBUSY;
+    long file = is_alone && !process.is_sandboxed ? open_file() : -EBUSY;
     bool mapped = map_copy(copy, file);
     for (size_t index = 0; mapped && index < span_count; index++)
         copy_span(index, copy, file);

@@ -3,6 +3,7 @@
 #include "interpose/fork_calls.h"
 
 #include "fork/fork.h"
+#include "interpose/sandbox.h"
 #include "object/object.h"
 #include "object/start.h"
 #include "os/symbols.h"
@@ -133,6 +134,7 @@ EXPORT long raw_syscall(long number, long a, long b, long c, long d, long e,
                         long f) __asm__("syscall");
 
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
+    sandbox_notice(number, a);
     if (unlikely(is_fork(number, a)))
         return fork_by(NEXT(syscall), true, ARGUMENTS(number, a, b, c, d, e, f));
     return NEXT(syscall)(number, a, b, c, d, e, f);

@@ -7,6 +7,8 @@
 
 struct process {
     long pid;
+    /* It has a seccomp filter of its own, which may kill it for a call that we can do without. */
+    _Atomic bool is_sandboxed;
     char program[PATH_MAX];
     /* The arguments as members of a JSON array; a very long command line is cut. */
     char command[8 * KIB];

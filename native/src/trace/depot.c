@@ -17,8 +17,8 @@ const char *const entry_names[ENTRY_COUNT] = {
 
 union stack_buffer {
     struct stack stack;
-    /* One more, to hash in pairs. */
-    uint32_t words[1 + MAX_FRAMES + 1];
+    /* One more frame, to hash in pairs. */
+    char room[sizeof(struct stack) + (MAX_FRAMES + 1) * sizeof(site_id)];
 };
 
 static struct index by_frames;
@@ -32,22 +32,22 @@ static struct stack *stored(stack_id id) {
     return (struct stack *)((char *)region_table(REGION_STACKS) + (size_t)id * STACK_UNIT);
 }
 
-const struct stack *stack_get(stack_id id) {
-    static const uint16_t bare[ENTRY_COUNT][2] __attribute__((aligned(4))) = {
-#define X(id, name) [ENTRY_##id] = {ENTRY_##id, 0},
+struct stack *stack_get(stack_id id) {
+    static uint16_t bare[ENTRY_COUNT][sizeof(struct stack) / 2] __attribute__((aligned(4))) = {
+#define X(id, name) [ENTRY_##id][offsetof(struct stack, entry) / 2] = ENTRY_##id,
         ENTRIES(X)
 #undef X
     };
-    return id < ENTRY_COUNT ? (const struct stack *)bare[id] : stored(id);
+    return id < ENTRY_COUNT ? (struct stack *)bare[id] : stored(id);
 }
 
 static bool is_same(stack_id id, const void *key) {
-    const uint32_t *ours = key, *theirs = (const uint32_t *)stored(id);
-    if (ours[0] != theirs[0])
+    const struct stack *ours = key, *theirs = stored(id);
+    if (ours->entry != theirs->entry || ours->depth != theirs->depth)
         return false;
     uint32_t difference = 0;
-    for (size_t i = 1; i <= stored(id)->depth; i++)
-        difference |= ours[i] ^ theirs[i];
+    for (size_t i = 0; i < ours->depth; i++)
+        difference |= ours->frames[i] ^ theirs->frames[i];
     return difference == 0;
 }
 
@@ -74,14 +74,15 @@ static SLOW_PATH stack_id find_or_add(const struct stack *stack, uint32_t hash) 
 }
 
 static stack_id intern(union stack_buffer *buffer, enum entry entry, size_t depth) {
-    buffer->words[0] = entry | depth << 16;
-    buffer->words[depth + 1] = 0;
-    uint64_t mixed = 0;
-    for (size_t i = 0; i <= depth; i += 2)
-        mixed = hash_mix(mixed, buffer->words[i] | (uint64_t)buffer->words[i + 1] << 32);
+    struct stack *stack = &buffer->stack;
+    *stack = (struct stack){.entry = entry, .depth = depth};
+    stack->frames[depth] = 0;
+    uint64_t mixed = hash_mix(0, entry);
+    for (size_t i = 0; i < depth; i += 2)
+        mixed = hash_mix(mixed, stack->frames[i] | (uint64_t)stack->frames[i + 1] << 32);
     uint32_t hash = mixed >> 32;
-    stack_id id = index_find(&by_frames, hash, is_same, buffer);
-    return likely(id) ? id : find_or_add(&buffer->stack, hash);
+    stack_id id = index_find(&by_frames, hash, is_same, stack);
+    return likely(id) ? id : find_or_add(stack, hash);
 }
 
 static NOINLINE stack_id unwind_call(struct call call) {

@@ -49,11 +49,13 @@ enum {
 };
 
 struct stack {
+    /* See recipe.h; 0 for none. All that follows it never changes. */
+    _Atomic uint32_t recipe;
     uint16_t entry, depth;
     site_id frames[];
 };
 
-const struct stack *stack_get(stack_id id);
+struct stack *stack_get(stack_id id);
 
 stack_id stack_of_call(struct call call);
 

@@ -2,7 +2,6 @@
 
 #include "os/lock.h"
 #include "os/options.h"
-#include "trace/index.h"
 #include "trace/module.h"
 #include "trace/unwind.h"
 
@@ -27,7 +26,6 @@ struct draft {
 
 const struct recipe *_Atomic recent_recipes[1 << RECIPE_SETS_LOG2][2];
 
-static struct index by_stack;
 /* In words; a recipe's id is its place, and 0 is none. */
 static size_t used_words = 1;
 static __thread size_t walks;
@@ -38,14 +36,6 @@ static struct recipe *recipe_at(uint32_t id) {
 
 static size_t words_of(size_t checks) {
     return sizeof(struct recipe) / sizeof(uint64_t) + checks;
-}
-
-static bool is_for(uint32_t id, const void *stack) {
-    return recipe_at(id)->stack == (uintptr_t)stack;
-}
-
-static uint32_t hash_of(stack_id stack) {
-    return hash_mix(0, stack) >> 32;
 }
 
 static bool note(struct draft *draft, uintptr_t place, uint64_t value, uint64_t *check) {
@@ -83,7 +73,7 @@ static void add(struct call call, stack_id stack) {
     static struct draft draft;
     draft.base = call.frame;
     draft.address_count = draft.pointer_count = draft.reach = 0;
-    if (index_find(&by_stack, hash_of(stack), is_for, (void *)(uintptr_t)stack) || !draw_up(&draft))
+    if (stack_get(stack)->recipe || !draw_up(&draft))
         return;
     for (; draft.address_count % RECIPE_GROUP; draft.address_count++)
         draft.addresses[draft.address_count] = draft.addresses[draft.address_count - 1];
@@ -96,7 +86,7 @@ static void add(struct call call, stack_id stack) {
     memcpy(recipe->checks, draft.addresses, draft.address_count * sizeof(uint64_t));
     memcpy(recipe->checks + draft.address_count, draft.pointers,
            draft.pointer_count * sizeof(uint64_t));
-    index_add(&by_stack, hash_of(stack), used_words);
+    stack_get(stack)->recipe = used_words;
     used_words = end;
 }
 
@@ -105,7 +95,7 @@ void recipe_learn(struct call call, stack_id stack) {
     if (++walks < FIRST_WALKS || (uintptr_t)call.frame < self.stack_low ||
         (uintptr_t)call.frame >= self.stack_high)
         return;
-    uint32_t id = index_find(&by_stack, hash_of(stack), is_for, (void *)(uintptr_t)stack);
+    uint32_t id = stack_get(stack)->recipe;
     if (id) {
         const struct recipe *_Atomic *recent = recipes_near(call);
         atomic_store_explicit(&recent[1], recent[0], memory_order_release);

@@ -1,5 +1,5 @@
-/* Preloaded: glibc's allocator, plus one revocation of a spare page at each free. No exact
- * revocation on this kernel can cost less. For a program with one thread. */
+/* Preloaded: glibc's allocator, plus one revocation of a spare page at each free. It shows about
+ * what the calls cost with no allocator of ours round them. For a program with one thread. */
 #include "bench.h"
 
 void __libc_free(void *object);

@@ -24,10 +24,13 @@ from tests.bench.figures import (
     yes_or_no,
 )
 from tests.bench.plan import prepared
+from tests.bench.sections import nginx
 from tests.bench.tools import NATIVE, own_program, run
 from tests.support import DANGZERO, ROOT
 
 PAIRS = 300_000
+# Of load on nginx: long enough for the emulator's translating not to count.
+SECONDS = 5
 HEADINGS = {"kml": "kml", "no-frames": "kml `--frames 0`"}
 OPERATIONS = {
     "instruction": "an ordinary instruction",
@@ -42,6 +45,7 @@ def measure(plan):
         "accelerator": "tcg" if accelerator.why_not_kvm(settings.accelerator()) else "kvm",
         "host_costs": run(NATIVE, own_program("costs")).printed,
         **_operations(plan),
+        "nginx": _in_guest("server", {"repeats": plan.repeats, "seconds": plan.scaled(SECONDS)}),
         # Each workload has a guest of its own, so each ratio comes from one.
         **plan.each_workload(lambda name: _workload(name, plan.repeats)),
     }
@@ -52,6 +56,11 @@ def tables(figures):
         "kml": _workloads_table(figures),
         "kml-costs": _costs_table(figures),
         "kml-pair": _pair_table(figures),
+        "kml-nginx": nginx.served_table(
+            f"nginx and wrk in the guest ({_label(figures)})",
+            figures["nginx"],
+            {"native": "native", "kml": "kml"},
+        ),
     }
 
 

@@ -23,11 +23,15 @@ CONNECTIONS = 32
 def measure(plan):
     library = compile_program(PROGRAMS / "revoking_free.c", "-O2", "-shared", "-fPIC")
     tools = (NATIVE, Tool("floor", ("env", f"LD_PRELOAD={library}")), DETECT)
+    return compare(tools, plan.repeats, plan.scaled(SECONDS))
+
+
+def compare(tools, repeats, seconds):
     startup = timing.startups(tools)
     rounds = {tool.name: [] for tool in tools}
-    for _ in range(plan.repeats):
+    for _ in range(repeats):
         for tool in tools:
-            rounds[tool.name].append(_serve(tool, plan.scaled(SECONDS), startup[tool.name]["cpu"]))
+            rounds[tool.name].append(_serve(tool, seconds, startup[tool.name]["cpu"]))
     return {
         name: its[0] | {key: median(each[key] for each in its) for key in ("rate", "cpu")}
         for name, its in rounds.items()
@@ -35,18 +39,22 @@ def measure(plan):
 
 
 def tables(figures):
+    return {"nginx": served_table("nginx under wrk", figures, HEADINGS)}
+
+
+def served_table(title, figures, labels):
     lines = [
         [
             label,
             amount(figures[tool]["rate"]),
             times(ratio(figures, tool, measure="rate")),
             f"{amount(1e6 * figures[tool]['cpu'])} µs",
-            coverage(protected_share(figures[tool])) if tool == "detect" else "",
+            coverage(protected_share(figures[tool])) if "protected" in figures[tool] else "",
         ]
-        for tool, label in HEADINGS.items()
+        for tool, label in labels.items()
     ]
     headings = ["requests a second", "against native", "server CPU a request", "protected"]
-    return {"nginx": table(["nginx under wrk", *headings], lines)}
+    return table([title, *headings], lines)
 
 
 def targets(figures):
