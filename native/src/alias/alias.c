@@ -68,14 +68,12 @@ uintptr_t alias_take(size_t size, size_t alignment) {
 
 uintptr_t alias_take_tiny(size_t size) {
     struct owned *owned = &owned_views[TIER_TINY];
-    for (size_t page = owned->page; likely(page < owned->end); page++) {
-        if (unlikely(!bits_test(owned->view->available, page)))
-            continue;
-        size_t first = span_take_tiny(owned->view->span, page, granules_for(size));
-        if (likely(first))
-            return furnish(owned, first, page, 1);
-    }
-    return 0;
+    size_t page = owned->page;
+    while (page < owned->end && unlikely(!bits_test(owned->view->available, page)))
+        page++;
+    size_t first =
+        likely(page < owned->end) ? span_take_tiny(owned->view->span, page, granules_for(size)) : 0;
+    return likely(first) ? furnish(owned, first, page, 1) : 0;
 }
 
 static void release_used_up(struct owned *owned, enum tier tier) {

@@ -11,7 +11,8 @@ extern _Atomic size_t alias_dead_pages;
  * needs alias_refill first. `alignment` is below a page. */
 uintptr_t alias_take(size_t size, size_t alignment);
 
-/* The same, and faster, for a size below TINY_LIMIT and the usual alignment. */
+/* A quick try on the next page alone, for a size below TINY_LIMIT and the usual alignment. 0 leaves
+ * it to alias_take. */
 uintptr_t alias_take_tiny(size_t size);
 
 INLINE uint64_t alias_place(uintptr_t address, size_t size) {

@@ -16,7 +16,7 @@ static size_t piece_bytes(void) {
     return region_unlock_new ? WINDOW_BYTES : heap_bytes();
 }
 
-/* Writing to a file takes a third of the time of faulting its pages in. Negative if there is none
+/* Writing to a file takes half the time of faulting its pages in. Negative if there is none
  * to be had: the copy is then anonymous memory. */
 static long open_file(void) {
     struct rlimit limit = {0};
@@ -60,9 +60,9 @@ static bool map_copy(uintptr_t copy, long file) {
 uintptr_t snapshot_take(bool is_alone) {
     uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
     long file = is_alone && !process.is_sandboxed ? open_file() : -EBUSY;
-    bool mapped = map_copy(copy, file);
+    bool in_file = file >= 0 && map_copy(copy, file), mapped = in_file || map_copy(copy, -1);
     for (size_t index = 0; mapped && index < span_count; index++)
-        copy_span(index, copy, file);
+        copy_span(index, copy, in_file ? file : -1);
     if (file >= 0)
         sys(SYS_close, file);
     return mapped ? copy : 0;

@@ -89,6 +89,8 @@ size_t span_find(size_t index, size_t page, size_t count, size_t alignment);
 
 /* False if another thread took one of the granules first. */
 bool span_claim(size_t index, size_t first, size_t count);
-/* Both steps at once, for a tiny object with the usual alignment. */
+
+/* Both steps at once, for a tiny object with the usual alignment. It may overlook a place. */
 size_t span_take_tiny(size_t index, size_t page, size_t count);
+
 void span_release(size_t index, size_t first, size_t count);
