@@ -20,7 +20,8 @@ NO_STARTUP = {"cpu": 0, "wall": 0}
 
 
 def workload_row(**cpu):
-    seconds = {"native": 1, "detect": 4, "sample": 1.1, "harden": 1.2, "valgrind": 36} | cpu
+    seconds = {"native": 1, "floor": 3, "detect": 4, "sample": 1.1, "harden": 1.2, "valgrind": 36}
+    seconds |= cpu
     counts = {"allocations": 10, "protected": 10, "scans": 1, "scan_seconds": 0.1}
     rest = {"longest_pause": 0.1, "same_output": True, **counts}
     return {tool: {"cpu": spent, **rest} for tool, spent in seconds.items()}
@@ -61,6 +62,16 @@ def test_the_mean_is_geometric_and_the_worst_workload_is_named():
         "at least 1.50x",
         "**missed**",
     ]
+
+
+def test_the_calls_alone_are_set_against_each_tool():
+    last_row = workloads.tables(workload_figures())["floor"].splitlines()[-1]
+    assert last_row.replace(" ", "").split("|")[2:5] == ["3.00x", "1.33x", "12.0x"]
+
+
+def test_the_bare_calls_leave_a_program_as_it_is():
+    job = Job(["/bin/bash", "-c", "for i in {1..2000}; do all+=$i; done; echo $(echo ${#all})"])
+    assert tools.run(tools.bare_calls(), job).stdout == b"6893\n"
 
 
 def test_no_target_is_met_by_a_few_workloads():

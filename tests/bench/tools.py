@@ -60,6 +60,12 @@ class Job:
 TRUE = Job(["/usr/bin/true"])
 
 
+def bare_calls():
+    """glibc's allocator and one revocation for each object that ends: exactness by itself."""
+    library = compile_program(PROGRAMS / "revoking_free.c", "-O2", "-shared", "-fPIC")
+    return Tool("floor", ("env", f"LD_PRELOAD={library}"))
+
+
 def own_program(name, *arguments, flags=()):
     """A job for one of programs/*.c. The flags keep every call to malloc, and every frame."""
     flags = ("-O2", "-fno-builtin", "-fno-optimize-sibling-calls", *flags)

@@ -10,9 +10,9 @@ from statistics import median
 
 from tests.bench import timing
 from tests.bench.figures import Target, amount, coverage, protected_share, ratio, table, times
-from tests.bench.tools import DETECT, NATIVE, PROGRAMS, BenchError, Job, Tool, start
+from tests.bench.tools import DETECT, NATIVE, PROGRAMS, BenchError, Job, bare_calls, start
 from tests.real.servers import LOOPBACK, free_port, is_listening
-from tests.support import compile_program, wait_until
+from tests.support import wait_until
 
 HEADINGS = {"native": "native", "floor": "glibc and a bare revocation call", "detect": "dangzero"}
 PAGE = b"x" * 64
@@ -21,9 +21,7 @@ CONNECTIONS = 32
 
 
 def measure(plan):
-    library = compile_program(PROGRAMS / "revoking_free.c", "-O2", "-shared", "-fPIC")
-    tools = (NATIVE, Tool("floor", ("env", f"LD_PRELOAD={library}")), DETECT)
-    return compare(tools, plan.repeats, plan.scaled(SECONDS))
+    return compare((NATIVE, bare_calls(), DETECT), plan.repeats, plan.scaled(SECONDS))
 
 
 def compare(tools, repeats, seconds):

@@ -19,23 +19,28 @@ from tests.bench.figures import (
     yes_or_no,
 )
 from tests.bench.plan import prepared
-from tests.bench.tools import ALL_TOOLS
+from tests.bench.tools import ALL_TOOLS, bare_calls
 
 HEADINGS = {"detect": "detect", "sample": "`--sample`", "harden": "harden", "valgrind": "Valgrind"}
 
 
 def measure(plan):
-    startup = timing.startups(ALL_TOOLS)
+    tools = (*ALL_TOOLS, bare_calls())
+    startup = timing.startups(tools)
 
     def compare(name):
-        return timing.compare(timing.under(ALL_TOOLS, prepared(name)), plan.repeats, startup)
+        return timing.compare(timing.under(tools, prepared(name)), plan.repeats, startup)
 
     return {"startup": startup, **replace(plan, at_once=1).each_workload(compare)}
 
 
 def tables(figures):
     rows = in_order(figures["workloads"])
-    return {"cpu": _cpu_table(rows, figures["startup"]), "coverage": _coverage_table(rows)}
+    return {
+        "cpu": _cpu_table(rows, figures["startup"]),
+        "floor": _floor_table(rows),
+        "coverage": _coverage_table(rows),
+    }
 
 
 def targets(figures):
@@ -82,6 +87,20 @@ def _cpu_table(rows, startup):
     lines.append(["start-up, taken out above", *spent, "", ""])
     headings = ["CPU time", "native", *HEADINGS.values(), "Valgrind / detect", "same output"]
     return table(headings, lines)
+
+
+def _floor_table(rows):
+    columns = {
+        "the calls alone / native": ("floor", "native"),
+        "detect / the calls alone": ("detect", "floor"),
+        "Valgrind / the calls alone": ("valgrind", "floor"),
+    }
+    lines = [
+        [name, *(times(ratio(row, *pair)) for pair in columns.values())]
+        for name, row in rows.items()
+    ]
+    lines.append([MEAN, *(times(mean_ratio(rows, *pair)) for pair in columns.values())])
+    return table(["CPU time", *columns], lines)
 
 
 def _coverage_table(rows):
