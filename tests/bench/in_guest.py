@@ -7,17 +7,13 @@ import json
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from dangzero_cli.model.options import Options
 from dangzero_cli.resources import runtime_library
 from tests.bench import timing
 from tests.bench.sections import nginx
-from tests.bench.tools import NATIVE, Job, Tool, run, start
-
-# Long enough to read a program's files from the host, which only the first tool would pay for.
-WARM_UP_SECONDS = 1
+from tests.bench.tools import NATIVE, Job, Tool, run
 
 
 def kml(name, **options):
@@ -29,9 +25,8 @@ def workload(tools, argv, inputs, variables, repeats):
     folder = Path(tempfile.mkdtemp()) / "inputs"
     shutil.copytree(inputs, folder)
     job = Job(argv, folder, variables)
-    Path(argv[0]).read_bytes()
-    with start(NATIVE, job):
-        time.sleep(WARM_UP_SECONDS)
+    # The first run alone reads files from the host, and touches the guest's memory.
+    run(NATIVE, job)
     return timing.compare(timing.under(tools, job), repeats, timing.startups(tools))
 
 
