@@ -32,7 +32,7 @@ INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page,
     uintptr_t address = view->window.base + first_granule * GRANULE;
     view->made++;
     view->reach = greater(view->reach, page + pages);
-    for (size_t i = 0; i < pages; i++)
+    for (size_t i = 0; i < pages; i++) /* for one page, 20 instructions fewer than bits_fill */
         bits_clear(view->available, page + i);
     owned->page = page + pages;
     owned->taken += pages;

@@ -238,6 +238,7 @@ static void restore_revocations(struct view *view) {
         view->available[word] &= ~gaps[word];
         gaps[word] &= ~live[word];
     }
+    view->whole = !bits_count(gaps, WINDOW_WORDS);
     if (backend->revoke_all && backend->revoke_all(&view->window, gaps))
         return;
     for (struct run run = {0}; bits_next_run(gaps, WINDOW_PAGES, &run);)
@@ -261,7 +262,6 @@ static bool remap(struct view *view) {
     }
     if (backend->map(&view->window) < 0)
         return false;
-    view->whole = true;
     restore_revocations(view);
     view_restore_protections(view);
     return true;

@@ -47,7 +47,7 @@ static bool map_at(uintptr_t page, const struct object *object) {
     quarantine_load(object, page, (char *)aside);
     if (!region_holds(REGION_PLAIN, page))
         sys(SYS_madvise, aside, PAGE, MADV_DONTFORK);
-    if (sys(SYS_mremap, aside, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, page) >= 0)
+    if (region_move(aside, PAGE, page, PAGE))
         return true;
     sys(SYS_munmap, aside, PAGE);
     return false;

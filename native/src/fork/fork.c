@@ -43,11 +43,11 @@ static void freeze(void) {
     if (!span_count)
         return; /* the kernel copies private memory at one instant by itself */
     forking.stopped = world_stop();
-    if (!forking.stopped && backend->maps_spans)
-        WARN_ONCE("other threads could not be stopped for a fork, so the child's heap may be "
-                  "older than its globals: that needs /proc, a free descriptor, and threads "
-                  "that do not block signal 33");
     if (backend->maps_spans) {
+        if (!forking.stopped)
+            WARN_ONCE("other threads could not be stopped for a fork, so the child's heap may be "
+                      "older than its globals: that needs /proc, a free descriptor, and threads "
+                      "that do not block signal 33");
         forking.copy = snapshot_take(forking.stopped);
         own_storage_detach();
     }

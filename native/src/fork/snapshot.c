@@ -5,7 +5,6 @@
 #include "os/sys.h"
 
 #include <string.h>
-#include <sys/resource.h>
 
 static size_t heap_bytes(void) {
     return span_count * WINDOW_BYTES;
@@ -16,25 +15,10 @@ static size_t piece_bytes(void) {
     return region_unlock_new ? WINDOW_BYTES : heap_bytes();
 }
 
-/* Writing to a file takes half the time of faulting its pages in. Negative if there is none
- * to be had: the copy is then anonymous memory. */
-static long open_file(void) {
-    struct rlimit limit = {0};
-    sys(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-    if (limit.rlim_cur < heap_bytes())
-        return -EFBIG; /* the kernel would send SIGXFSZ */
-    long file = sys(SYS_memfd_create, "dangzero", MFD_CLOEXEC);
-    if (file < 0 || sys(SYS_ftruncate, file, heap_bytes()) == 0)
-        return file;
-    sys(SYS_close, file);
-    return -EFBIG;
-}
-
 static void copy_span(size_t index, uintptr_t copy, long file) {
     uint64_t used[WINDOW_WORDS];
     span_used_pages(index, used);
-    bool is_dense = bits_count(used, WINDOW_WORDS) > WINDOW_PAGES / 2;
-    if (is_dense)
+    if (bits_count(used, WINDOW_WORDS) > WINDOW_PAGES / 2)
         span_collapse(copy + index * WINDOW_BYTES);
     for (struct run run = {0}; bits_next_run(used, WINDOW_PAGES, &run);) {
         size_t offset = index * WINDOW_BYTES + run.start * PAGE;
@@ -59,7 +43,8 @@ static bool map_copy(uintptr_t copy, long file) {
 
 uintptr_t snapshot_take(bool is_alone) {
     uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
-    long file = is_alone && !process.is_sandboxed ? open_file() : -EBUSY;
+    /* Writing to a file takes half the time of faulting anonymous memory in. */
+    long file = is_alone && !process.is_sandboxed ? sys_memory_file(heap_bytes()) : -EBUSY;
     bool in_file = file >= 0 && map_copy(copy, file), mapped = in_file || map_copy(copy, -1);
     for (size_t index = 0; mapped && index < span_count; index++)
         copy_span(index, copy, in_file ? file : -1);

@@ -32,7 +32,7 @@ INLINE void *resize(void *object, size_t size, struct call call) {
     if (!object)
         return allocate(size, GRANULE, call);
     if (unlikely(!size)) {
-        object_release_slowly((uintptr_t)object, call);
+        object_release_slowly((uintptr_t)object, call); /* too rare for an inline copy of free */
         return NULL;
     }
     void *fresh = size <= PTRDIFF_MAX ? object_resize((uintptr_t)object, size, call) : NULL;

@@ -95,7 +95,8 @@ INLINE void check_canary(uintptr_t page, uint64_t shape, uintptr_t shift, const 
         overflow_examine(address, noticed, call);
 }
 
-/* The neighbours are the objects made just before and just after it. */
+/* The neighbours are the objects made just before and just after it. Going by their addresses, with
+ * alias_first_page, would add 40 instructions to each free. */
 INLINE void check_canaries(uintptr_t address, uint64_t shape, size_t pages, struct call call) {
     const struct record *record = record_at(address);
     uintptr_t page = round_down(address, PAGE), shift = reading_shift(view_at(address));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define SA_RESTORER 0x04000000
@@ -59,6 +60,18 @@ bool sys_try_copy(void *to, uintptr_t from, size_t size) {
             return false;
     memcpy(to, (const void *)from, size);
     return true;
+}
+
+long sys_memory_file(size_t size) {
+    struct rlimit limit = {0};
+    sys(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
+    if (limit.rlim_cur < size)
+        return -EFBIG; /* the kernel would send SIGXFSZ */
+    long file = sys(SYS_memfd_create, "dangzero", MFD_CLOEXEC);
+    if (file < 0 || sys(SYS_ftruncate, file, size) == 0)
+        return file;
+    sys(SYS_close, file);
+    return -EFBIG;
 }
 
 size_t sys_read_file(const char *path, char *buffer, size_t capacity) {

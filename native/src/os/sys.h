@@ -74,6 +74,9 @@ bool sys_readable_next(uintptr_t address, uintptr_t *known_page);
 /* Copies from memory that may not be there. */
 bool sys_try_copy(void *to, uintptr_t from, size_t size);
 
+/* Opens a new file of `size` zeros that lives in memory. */
+long sys_memory_file(size_t size);
+
 /* Reads the start of a file as a string, and returns its length (0 on failure). */
 size_t sys_read_file(const char *path, char *buffer, size_t capacity);
 

@@ -28,14 +28,10 @@ static bool map_file(uintptr_t address, int sharing, long file) {
 
 /* No descriptor stays open: the program may close them all. */
 static bool create_at(uintptr_t place) {
-    struct rlimit file_size = {0};
-    sys(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &file_size);
-    if (file_size.rlim_cur < STORE_BYTES ||
-        region_map(place, PLACE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE) < 0)
+    if (region_map(place, PLACE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_NORESERVE) < 0)
         return false;
-    long file = sys(SYS_memfd_create, "dangzero", MFD_CLOEXEC);
-    bool created = file >= 0 && sys(SYS_ftruncate, file, STORE_BYTES) == 0 &&
-                   map_file(place, MAP_SHARED, file) &&
+    long file = sys_memory_file(STORE_BYTES);
+    bool created = file >= 0 && map_file(place, MAP_SHARED, file) &&
                    map_file(place + STORE_BYTES, MAP_PRIVATE, file);
     if (file >= 0)
         sys(SYS_close, file);
@@ -91,8 +87,7 @@ static bool move_tract(size_t tract, uintptr_t bytes) {
         if (kinds[page] == PAGE_OWN)
             copied =
                 sys_try_copy((char *)view + page * PAGE, tract_address(tract) + page * PAGE, PAGE);
-    if (copied && sys(SYS_mremap, view, TRACT_BYTES, TRACT_BYTES, MREMAP_MAYMOVE | MREMAP_FIXED,
-                      tract_address(tract)) >= 0)
+    if (copied && region_move(view, TRACT_BYTES, tract_address(tract), TRACT_BYTES))
         return true;
     sys(SYS_munmap, view, TRACT_BYTES);
     return false;

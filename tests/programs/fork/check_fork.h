@@ -3,6 +3,15 @@
 
 #include "../testing.h"
 
+#include <sys/uio.h>
+
+/* Asks the kernel, so there is no fault and no finding. */
+static inline bool is_readable(const char *address) {
+    char byte = 0;
+    struct iovec to = {&byte, 1}, from = {(void *)address, 1};
+    return process_vm_readv(gettid(), &to, 1, &from, 1, 0) == 1;
+}
+
 static inline void check_fork(void) {
     volatile char local = 'p';
     char *object = filled(100, 'p');

@@ -2,16 +2,8 @@
  * stack after freeing it. */
 #include "check_fork.h"
 
-#include <sys/uio.h>
-
 static __thread volatile int own = 1;
 static char *guard;
-
-static bool is_readable(char *address) {
-    char byte = 0;
-    struct iovec to = {&byte, 1}, from = {address, 1};
-    return process_vm_readv(gettid(), &to, 1, &from, 1, 0) == 1;
-}
 
 static void *body(void *unused) {
     check_fork();

@@ -1,14 +1,13 @@
 /* Forks with every other object freed; the child must reach the live ones, and none of the others.
  * The argument names how it first enters a sandbox that kills it for calls it never makes itself.
  */
-#include "../testing.h"
+#include "check_fork.h"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 
 #define KILL(call)                                                                                 \
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),                                               \
@@ -35,12 +34,6 @@ static void enter_sandbox(const char *way) {
 
 static size_t size_of(size_t index) {
     return index % 7 ? 24 : 9000;
-}
-
-static bool is_readable(const char *address) {
-    char byte = 0;
-    struct iovec to = {&byte, 1}, from = {(void *)address, 1};
-    return syscall(SYS_process_vm_readv, getpid(), &to, 1, &from, 1, 0) == 1;
 }
 
 int main(int argc, char **argv) {

@@ -1,20 +1,12 @@
 /* Prints the page faults that it takes to write to many live objects, after a few were freed. */
 #include "../testing.h"
 
-#include <sys/resource.h>
-
 enum {
     OBJECTS = 60000,
     /* The first ones are in spans that are still growing. */
     EARLY = 40000,
     FREED_ONE_IN = 200
 };
-
-static long faults(void) {
-    struct rusage usage;
-    CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
-    return usage.ru_minflt;
-}
 
 int main(void) {
     static char *objects[OBJECTS];
@@ -25,12 +17,12 @@ int main(void) {
         free(objects[i]);
         objects[i] = NULL;
     }
-    long before = faults();
+    long before = page_faults();
     for (size_t i = EARLY; i < OBJECTS; i++) {
         if (objects[i]) {
             WRITE(objects[i]);
         }
     }
-    printf("%ld\n", faults() - before);
+    printf("%ld\n", page_faults() - before);
     return 0;
 }
