@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent
 BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include")
 JOURNAL_LAYOUT = "native/src/os/journal_layout.h"
 FRONT = "front/dangzero.c"
+# Each NAME is installed as dangzero-NAME, and starts `main` in dangzero_cli/fronts/NAME.
+FRONT_NAMES: tuple[str, ...] = ()
 LIBRARY = "native/build/libdangzero.so"
 
 
@@ -44,7 +46,7 @@ class BuildWithRuntime(build_py):
 
 
 class BuildFront(Command):
-    """Compiles the `dangzero` executable, in place of copying scripts."""
+    """Compiles the `dangzero` executables, in place of copying scripts."""
 
     def initialize_options(self) -> None:
         pass
@@ -58,8 +60,11 @@ class BuildFront(Command):
     def run(self) -> None:
         scripts = Path(self.get_finalized_command("install_scripts").build_dir)
         scripts.mkdir(parents=True, exist_ok=True)
-        compiler = shlex.split(os.environ.get("CC", "cc"))
-        subprocess.run([*compiler, "-O2", FRONT, "-o", scripts / "dangzero"], check=True)
+        build = [*shlex.split(os.environ.get("CC", "cc")), "-O2", FRONT, "-o"]
+        subprocess.run([*build, scripts / "dangzero"], check=True)
+        for name in FRONT_NAMES:
+            named = f'-DFRONT="--front={name}"'
+            subprocess.run([*build, scripts / f"dangzero-{name}", named], check=True)
 
 
 class PlatformWheel(bdist_wheel):

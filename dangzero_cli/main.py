@@ -4,6 +4,7 @@ import importlib
 import os
 import signal
 import sys
+from typing import Any
 
 import click
 
@@ -52,10 +53,18 @@ def dangzero() -> None:
     """
 
 
+def _dispatch(arguments: list[str]) -> Any:
+    """front/dangzero.c puts `--front=NAME` before the arguments of dangzero-NAME."""
+    if arguments and arguments[0].startswith("--front="):
+        front = importlib.import_module("dangzero_cli.fronts." + arguments[0].partition("=")[2])
+        return front.main(arguments[1:])
+    return dangzero(arguments, prog_name="dangzero", standalone_mode=False)
+
+
 def main() -> None:
     """Run the command line, and exit."""
     try:
-        sys.exit(dangzero(prog_name="dangzero", standalone_mode=False))
+        sys.exit(_dispatch(sys.argv[1:]))
     except click.ClickException as error:
         error.show()
         sys.exit(error.exit_code)

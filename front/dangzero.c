@@ -1,7 +1,10 @@
 /* The `dangzero` executable: notes what Python is about to forget, and starts the real CLI.
  *
  * Python ignores SIGPIPE and SIGXFSZ before it runs any of our code. The program must inherit
- * them as they were, and under systemd or a CI runner SIGPIPE is often ignored already. */
+ * them as they were, and under systemd or a CI runner SIGPIPE is often ignored already.
+ *
+ * With -DFRONT='"--front=NAME"' this is dangzero-NAME, which takes another tool's command line. The
+ * name is built in, so a link to it may be called anything. */
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
@@ -24,8 +27,20 @@ static void note_if_ignored(int number, const char *variable) {
         setenv(variable, "1", 1);
 }
 
+#ifndef FRONT
+#define FRONT NULL
+#endif
+
+static void start_cli(const char *path, int count, char **given) {
+    char *front = FRONT;
+    char *arguments[count + 2];
+    arguments[0] = given[0];
+    arguments[1] = front;
+    memcpy(arguments + 2, given + 1, count * sizeof *given);
+    execv(path, front ? arguments : given);
+}
+
 int main(int argc, char **argv) {
-    (void)argc;
     note_if_ignored(SIGPIPE, "DANGZERO_IGNORED_SIGPIPE");
     note_if_ignored(SIGXFSZ, "DANGZERO_IGNORED_SIGXFSZ");
 
@@ -44,7 +59,7 @@ int main(int argc, char **argv) {
         return EXIT_OUR_FAILURE;
     }
     memcpy(strrchr(path, '/') + 1, CLI_NAME, sizeof CLI_NAME);
-    execv(path, argv);
+    start_cli(path, argc, argv);
     fprintf(stderr, "dangzero: error: cannot start %s: %m\n  Install dangzero again.\n", path);
     return EXIT_OUR_FAILURE;
 }

@@ -1,0 +1,1 @@
+"""Executables that take another tool's command line. Each module has `main(arguments)`."""
