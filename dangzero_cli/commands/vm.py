@@ -10,7 +10,7 @@ import click
 from dangzero_cli import console
 from dangzero_cli.commands.options import guest_options
 from dangzero_cli.launch import environment, vm
-from dangzero_cli.launch.vm import cache, images
+from dangzero_cli.launch.vm import cache, images, kernel
 from dangzero_cli.model.options import GuestOptions
 from dangzero_cli.model.text import printable
 
@@ -30,8 +30,6 @@ def command() -> None:
 )
 def build(source: Path | None) -> None:
     """Build the guest's kernel, unless it is in the cache."""
-    from dangzero_cli.launch.vm import kernel  # Rich is slow to import
-
     path = kernel.build(source)
     images.init_directory()
     console.note(f"the guest is ready: {path.resolve()}")

@@ -5,6 +5,7 @@ import os
 import time
 from pathlib import Path
 
+from dangzero_cli import xdg
 from dangzero_cli.errors import DangzeroError
 from dangzero_cli.runs.directory import ENTRIES, MANIFEST, RunDirectory
 from dangzero_cli.runs.journal import Journal
@@ -19,8 +20,7 @@ _OTHER_OUT = "Give --out another directory."
 
 def state_directory() -> Path:
     """dangzero's folder in the user's XDG state directory."""
-    home = os.environ.get("XDG_STATE_HOME", "")
-    return Path(home if os.path.isabs(home) else os.path.expanduser("~/.local/state"), "dangzero")
+    return xdg.state_home() / "dangzero"
 
 
 def create_run(out: Path | None) -> tuple[RunDirectory, int]:

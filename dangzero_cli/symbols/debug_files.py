@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
+from dangzero_cli import xdg
 from dangzero_cli.symbols.elf import ElfFile, Unreadable, open_elf
 
 DIRECTORIES_VARIABLE = "DANGZERO_DEBUG_DIRS"
@@ -58,8 +59,7 @@ def _directories() -> list[str]:
 
 
 def _debuginfod_cache() -> str:
-    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return os.environ.get("DEBUGINFOD_CACHE_PATH") or os.path.join(caches, "debuginfod_client")
+    return os.environ.get("DEBUGINFOD_CACHE_PATH") or str(xdg.cache_home() / "debuginfod_client")
 
 
 def _existing(paths: list[str]) -> Iterator[ElfFile]:

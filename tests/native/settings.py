@@ -1,10 +1,11 @@
 """The ways of running a program under dangzero that the tests go through."""
 
 import os
-import re
 from dataclasses import dataclass, field, replace
 
 import pytest
+
+from dangzero_cli.launch.probe import try_mechanism
 
 # It may read any checkout path, but has no other privilege.
 AS_NOBODY = (
@@ -12,9 +13,13 @@ AS_NOBODY = (
     *("--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"),
     "--securebits=+no_setuid_fixup",
 )
-FIRST_KERNELS = {"guard": (6, 15), "uffd": (6, 6), "mprotect": (0, 0)}
-KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
-MECHANISMS = [name for name, first in FIRST_KERNELS.items() if first <= KERNEL]
+# Tried, as a container or a distribution's backports make the kernel's version a poor guide. One
+# that the kernel has but that misses the bug stays in, so that its tests fail.
+MECHANISMS = [
+    name
+    for name in ("guard", "uffd", "mprotect")
+    if name == "mprotect" or (failure := try_mechanism(name)) is None or failure.supported
+]
 FREES_PER_SCAN = 500
 
 

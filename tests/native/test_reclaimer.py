@@ -1,11 +1,14 @@
 """The reclaimer, with its threshold forced low."""
 
+import os
+import re
+
 import pytest
 
 from tests.native.batch import check_cases, run_batch
 from tests.native.cases import Bug, Case, build
 from tests.native.roots import ROOTS
-from tests.native.settings import BACKENDS, EVERY_MECHANISM, HARDEN, HOST, KERNEL, on
+from tests.native.settings import BACKENDS, EVERY_MECHANISM, HARDEN, HOST, MECHANISMS, on
 
 REUSED = 3
 FIRST_KERNEL_TO_WATCH_WRITES = (6, 7)
@@ -55,7 +58,9 @@ def test_big_mappings_are_read_while_other_threads_run(dangzero, subtests, setti
     case = Case("reclaim/big_mapping.c", (how,), Bug())
     scans = check_cases(dangzero, subtests, setting, [case]).run["scans"]
     assert scans["count"] >= 10
-    assert (scans["concurrent"] >= 10) == (KERNEL >= FIRST_KERNEL_TO_WATCH_WRITES)
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    can_watch = "uffd" in MECHANISMS and kernel >= FIRST_KERNEL_TO_WATCH_WRITES
+    assert (scans["concurrent"] >= 10) == can_watch
 
 
 @on(*RECLAIMING, HARDEN.reclaiming())

@@ -9,12 +9,12 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from platformdirs import user_cache_dir
+from dangzero_cli import xdg
 
 DANGZERO = Path(sys.executable).with_name("dangzero")
 TIMEOUT = 300
 # Named outright, so that a test with a HOME of its own does not build the guest again.
-CACHE_HOME = user_cache_dir()
+CACHE_HOME = str(xdg.cache_home())
 
 
 @dataclass

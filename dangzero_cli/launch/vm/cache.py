@@ -7,16 +7,14 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
-from dangzero_cli import console
+from dangzero_cli import console, xdg
 
 KEY_LENGTH = 16
 
 
 def directory() -> Path:
     """The root of the guest's cache."""
-    return user_cache_path("dangzero").absolute() / "vm"
+    return xdg.cache_home() / "dangzero/vm"
 
 
 def key(inputs: Iterable[bytes]) -> str:

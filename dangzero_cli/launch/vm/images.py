@@ -29,7 +29,7 @@ def ready() -> Image:
     """The KML guest, with whatever is missing built first."""
     tools.require(tools.TO_BOOT, "the guest")
     if not kernel_path().is_file():
-        from dangzero_cli.launch.vm import kernel  # Rich is slow to import
+        from dangzero_cli.launch.vm import kernel  # it imports this module
 
         kernel.build()
     return Image(kernel=kernel_path(), initramfs=init_directory() / "initramfs")

@@ -5,13 +5,13 @@ import os
 import re
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
-from rich.console import Console
-from rich.progress import Progress, TimeElapsedColumn
+import click
 
 from dangzero_cli import console
 from dangzero_cli.errors import DangzeroError
@@ -55,22 +55,17 @@ def build(source: Path | None = None) -> Path:
 def _compile(source: Path, output: Path) -> None:
     log_path = cache.directory() / "build.log"
     console.note(f"building the guest's kernel, once (it takes some minutes); log: {log_path}")
-    columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
     with (
         tempfile.TemporaryDirectory(prefix="dangzero-kernel-") as tree,
         log_path.open("wb", buffering=0) as log,
-        Progress(*columns, console=Console(stderr=True)) as progress,
+        click.progressbar(length=OBJECT_FILES, label="Building", file=sys.stderr) as progress,
     ):
-        task = progress.add_task("", total=OBJECT_FILES)
-        builder = _Builder(Path(tree), log, lambda: progress.advance(task))
-        progress.update(task, description="Unpacking")
+        builder = _Builder(Path(tree), log, lambda: progress.update(1))
         builder.unpack(source)
-        progress.update(task, description="Configuring")
         builder.patch(source)
         builder.configure()
-        progress.update(task, description="Compiling")
         builder.compile(output)
-        progress.update(task, description="Built", completed=OBJECT_FILES)
+        progress.update(OBJECT_FILES)
 
 
 class _Builder:
