@@ -18,6 +18,19 @@ _DIGEST_BYTES = 8
 # Their frames depend on the machine: libc picks its string functions by CPU.
 _SYSTEM_LIBRARY = re.compile(r"(libc|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-linux-x86-64)\.so")
 _COMPILER_SUFFIX = re.compile(r"(\.[a-z_]+(\.\d+)*|::h[0-9a-f]{16})+$")
+# The rule for the user's frames as it was released. `common.ownership` is free to improve.
+_SYSTEM_BINARY = re.compile(
+    r"^(/usr)?/(lib|lib32|lib64|libexec|bin|sbin|games)/"
+    r"|/(libc|libm|libstdc\+\+|libc\+\+|libc\+\+abi|libgcc_s|ld-linux-x86-64|linux-vdso)\.so[.\d]*$"
+)
+_SYSTEM_SOURCE = re.compile(
+    r"^/usr/(include|lib|lib64|local/include|share/go[^/]*|local/go|src/rustc[^/]*)/"
+    r"|^/(rustc|rust/deps)/|/include/c\+\+/|/sysroot/usr/include/|/lib/(gcc|clang)/"
+    r"|/libstdc\+\+-v3/|/sysdeps/x86_64/|/\.cargo/registry/|/lib/rustlib/"
+)
+_SYSTEM_FUNCTION = re.compile(
+    r"_start$|_Z(n[wa]|d[la]|N?K?S[tabsiod]|N?K?9__gnu_cxx)|__cxa_|_Unwind_|__rust_"
+)
 
 Position = tuple[int, ...]
 
@@ -54,12 +67,20 @@ def _stacks(finding: Finding) -> tuple[Stack | None, ...]:
 def _sites(stack: Stack | None) -> list[Frame]:
     callers = stack.callers if stack else ()
     frames = (
-        [frame for frame in callers if frame.is_user]
+        [frame for frame in callers if _was_user(frame)]
         or [frame for frame in callers if not _SYSTEM_LIBRARY.match(_module_name(frame))]
         or callers
     )
     without_recursion = (next(calls) for _, calls in itertools.groupby(frames, _name))
     return list(itertools.islice(without_recursion, _DEPTH))
+
+
+def _was_user(frame: Frame) -> bool:
+    if not frame.module or (frame.file and _SYSTEM_SOURCE.search(frame.file)):
+        return False
+    if _SYSTEM_BINARY.search(os.path.normpath(frame.module)):
+        return frame.source is not None
+    return bool(frame.file) or not _SYSTEM_FUNCTION.match(frame.mangled or frame.function or "")
 
 
 def _name(frame: Frame) -> str:

@@ -1,11 +1,8 @@
 """Call stacks, after symbolising."""
 
-import os
-
 from msgspec import Struct
 
-_LIBC = "libc.so.6"
-_START_UP = "__libc_start_main"
+from dangzero_cli.common import calls
 
 
 class Module(Struct, frozen=True):
@@ -48,13 +45,7 @@ class Frame(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def location(self) -> str:
         """`server.c:41`, or `libc.so.6+0x2724a` without line numbers."""
-        if self.file and self.line:
-            return f"{os.path.basename(self.file)}:{self.line}"
-        if self.offset is None:
-            return ""
-        if self.module:
-            return f"{os.path.basename(self.module)}+{self.offset:#x}"
-        return f"{self.offset:#x}"
+        return calls.location(self)
 
     @property
     def label(self) -> str:
@@ -80,16 +71,15 @@ class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def own_frames(self) -> tuple[Frame, ...]:
         """The frames without libc's start-up code, which lies below `main` or a thread's start."""
-        names = [frame.function for frame in self.frames]
-        if "main" in names:
-            return self.frames[: names.index("main") + 1]
-        end = names.index(_START_UP) if _START_UP in names else len(names)
-        while end and os.path.basename(self.frames[end - 1].module or "") == _LIBC:
-            end -= 1
-        return self.frames[:end] if end > bool(self.entry) else self.frames
+        return self.frames[: bool(self.entry) + calls.depth_without_start_up(self.callers)]
+
+    @property
+    def own_index(self) -> int | None:
+        """Where in `frames` the innermost of the user's own is."""
+        return calls.own_index(self.frames, freeing=self.entry == "free")
 
     @property
     def site(self) -> Frame | None:
         """The innermost frame that is the user's own, or else the innermost caller."""
-        callers = self.callers
-        return next((frame for frame in callers if frame.is_user), next(iter(callers), None))
+        index = self.own_index
+        return next(iter(self.callers), None) if index is None else self.frames[index]

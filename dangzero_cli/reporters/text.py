@@ -89,7 +89,7 @@ def _stack_lines(stack: Stack, parting: int | None) -> Iterator[str]:
         return
     names = [printable(frame.function or "??") for frame in frames]
     width = min(max(map(len, names)), _WIDEST_ALIGNED_NAME)
-    site = next((index for index, frame in enumerate(frames) if frame.is_user), None)
+    site = stack.own_index
     for index, (frame, name) in enumerate(zip(frames, names, strict=True)):
         line = f"  #{index} " + click.style(name, bold=frame.is_user or None)
         if frame.location:

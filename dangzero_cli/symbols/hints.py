@@ -6,8 +6,8 @@ import subprocess
 from contextlib import suppress
 from functools import cache
 
+from dangzero_cli.common.ownership import is_system_binary
 from dangzero_cli.symbols.binary import Lack
-from dangzero_cli.symbols.ownership import is_system_binary
 
 QUERY_TIMEOUT = 10  # seconds
 KERNEL_LIBRARY = "linux-vdso.so.1"  # has no file

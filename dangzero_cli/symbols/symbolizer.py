@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 
+from dangzero_cli.common import ownership
 from dangzero_cli.model import Frame, Module
-from dangzero_cli.symbols import hints, names, ownership, sources
+from dangzero_cli.symbols import hints, names, sources
 from dangzero_cli.symbols.binary import Binary, Lack
 from dangzero_cli.symbols.dwarf.debug_info import Call
 from dangzero_cli.symbols.dwarf.lines import Position

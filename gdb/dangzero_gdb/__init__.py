@@ -2,5 +2,5 @@
 
 It reads the program's memory and never calls into it, so it serves a live process, a core file
 and gdbserver alike. Dependencies point one way: `commands`, `launch` -> `control` -> `story` ->
-`program` -> `tables`.
+`program` -> `tables`. What it shares with the CLI is in `dangzero_cli.common`.
 """

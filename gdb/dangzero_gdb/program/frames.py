@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Iterator
 
 import gdb
+from dangzero_cli.common.calls import own_index
 from dangzero_gdb.program import places
 from dangzero_gdb.program.runtime import is_runtime, register
 
@@ -48,7 +49,7 @@ def user_frame(innermost: gdb.Frame, *, freeing: bool) -> gdb.Frame:
     """The first of the user's own frames from here on, or else this one."""
     candidates = list(itertools.islice(outwards(innermost), _MAX_OWN_FRAMES))
     found = (places.of_frame(each, {}) for each in candidates)
-    return candidates[places.user_index(found, freeing=freeing)]
+    return candidates[own_index(found, freeing=freeing) or 0]
 
 
 def each_thread() -> Iterator[gdb.InferiorThread]:

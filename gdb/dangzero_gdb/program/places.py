@@ -8,15 +8,11 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import gdb
+from dangzero_cli.common import calls, ownership
 from dangzero_gdb.program import unloaded
 from dangzero_gdb.program.runtime import ask, is_runtime
 from dangzero_gdb.tables.stacks import Site, Stack
 
-_SYSTEM_MODULE = re.compile(r"(target:)?(/usr)?/lib(32|64|exec)?/|.*/(libc|libstdc\+\+)\.so")
-_SYSTEM_SOURCE = re.compile(
-    r"/usr/(local/)?(include|lib|share/go)|/rustc/|.*/include/c\+\+/|.*/dangzero\.h$"
-)
-_FREES = re.compile(r"delete|free|reset|release", re.IGNORECASE)
 _SYMBOL = re.compile(r"(?P<name>.+?)(?: \+ (?P<offset>\d+))? in section ")
 
 
@@ -33,29 +29,24 @@ class Place(NamedTuple):
     @property
     def location(self) -> str:
         """`server.c:29`, or `server+0x11a9`."""
-        if self.file and self.line:
-            return f"{os.path.basename(self.file)}:{self.line}"
-        module = f"{os.path.basename(self.module)}+" if self.module else ""
-        return f"{module}{self.offset:#x}"
+        return calls.location(self)
 
     @property
     def label(self) -> str:
         return f"{self.function} at {self.location}" if self.function else self.location
 
     @property
-    def source(self) -> str | None:
+    def source_line(self) -> str | None:
         """The text of its line."""
         lines = _read_lines(self.file) if self.file else []
         return lines[self.line - 1] if 0 < self.line <= len(lines) else None
 
     @property
     def is_user(self) -> bool:
-        """A library that is installed in /usr is still the user's if its source is at hand."""
-        if is_runtime(self.module) or not self.module or self.function == "_start":
+        if not self.module or is_runtime(self.module):
             return False
-        if self.file and _SYSTEM_SOURCE.match(os.path.normpath(self.file)):
-            return False
-        return not _SYSTEM_MODULE.match(self.module) or self.source is not None
+        module, has_source = self.module.removeprefix("target:"), self.source_line is not None
+        return ownership.is_user_code(module, self.file, self.function, has_source=has_source)
 
     @property
     def function_symbol(self) -> gdb.Symbol | None:
@@ -65,31 +56,14 @@ class Place(NamedTuple):
         return block.function if block else None
 
 
-def user_index(places: Iterable[Place], *, freeing: bool = False) -> int:
-    """The innermost of the user's own frames, or else the innermost of all.
-
-    The compiler frees an object with a virtual destructor on that destructor's line, and the user
-    wants the `delete`."""
-    for index, place in enumerate(places):
-        if place.is_user and not (freeing and _is_implicit_delete(place)):
-            return index
-    return 0
-
-
 def of_stack(stack: Stack) -> list[Place]:
     """Innermost first, without the C library's frames below `main`."""
     return without_start_up(place for site in stack.sites for place in _of_site(site))
 
 
 def without_start_up(places: Iterable[Place]) -> list[Place]:
-    kept: list[Place] = []
-    for place in places:
-        if kept and (place.function or "").startswith("__libc_start_"):
-            break
-        kept.append(place)
-        if place.function == "main":
-            break
-    return kept
+    found = list(places)
+    return found[: calls.depth_without_start_up(found)]
 
 
 def of_frame(frame: gdb.Frame, biases: dict[str, int]) -> Place:
@@ -128,11 +102,6 @@ def forget() -> None:
     _read_lines.cache_clear()
     _program_sections.cache_clear()
     _of_site.cache_clear()
-
-
-def _is_implicit_delete(place: Place) -> bool:
-    source = place.source
-    return "::~" in (place.function or "") and source is not None and not _FREES.search(source)
 
 
 def _same_file(path: str, module: str | None) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dangzero_cli.common import sentences
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import places
 from dangzero_gdb.program.runtime import Runtime
@@ -75,35 +76,29 @@ def no_history(runtime: Runtime) -> str:
     return "this object has no history: it was made when a limit had been reached"
 
 
-def life(runtime: Runtime, target: HeapObject, now: int, freed: str = "Freed") -> list[list[str]]:
+def life(
+    runtime: Runtime, target: HeapObject, now: int, kind: str | None = None
+) -> list[list[str]]:
     """A paragraph for the free and one for the allocation. `now` is a serial number."""
     if not has_history(target):
         return [[f"({no_history(runtime)})"]]
     moments = (
-        (freed, target.release, now),
+        (sentences.free_verb(kind, entry_of(runtime, target.release)), target.release, now),
         ("Allocated", target.allocation, None if target.freed else now),
     )
     return [moment_lines(runtime, verb, moment, at) for verb, moment, at in moments if moment]
 
 
+def entry_of(runtime: Runtime, moment: Moment | None) -> str | None:
+    """How the program entered the runtime then."""
+    return runtime.depot.stack(moment.stack).entry if moment else None
+
+
 def moment_lines(runtime: Runtime, verb: str, moment: Moment, now: int | None) -> list[str]:
     stack = runtime.depot.stack(moment.stack)
-    if stack.entry in ("realloc", "reallocarray") and verb != "Allocated":
-        verb += " by realloc"
+    since = now - moment.serial if now is not None and moment.serial else None
     lines = words.stack_lines(stack.entry, places.of_stack(stack))
-    return [f"{verb}{in_thread(moment)}{_age(moment, now)}", *lines]
-
-
-def in_thread(moment: Moment) -> str:
-    return f" in thread {moment.thread}" if moment.thread else ""
-
-
-def _age(moment: Moment, now: int | None) -> str:
-    if now is None or not moment.serial:
-        return ""
-    if now <= moment.serial:
-        return ", with no allocation since"
-    return f", {words.plural(now - moment.serial, 'allocation')} earlier"
+    return [sentences.heading(verb, moment.thread, since), *lines]
 
 
 def _relation(target: HeapObject, offset: int, part: str) -> str:

@@ -31,7 +31,7 @@ class Name(NamedTuple):
 def name_access(runtime: Runtime, target: HeapObject, address: int, *, passed: bool) -> Name:
     """In the selected frame. `passed` means that it gave the address to a function."""
     frame = gdb.selected_frame()
-    line = expressions.code(places.of_frame(frame, {}).source)
+    line = expressions.code(places.of_frame(frame, {}).source_line)
     written = expressions.on_line(line)
     on_line = [
         pointer

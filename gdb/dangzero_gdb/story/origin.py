@@ -60,7 +60,7 @@ def _pointee(pointer: gdb.Type | None) -> gdb.Type | None:
 
 
 def _constructed(place: Place) -> gdb.Type | None:
-    names = set(_NEW.findall(expressions.code(place.source)))
+    names = set(_NEW.findall(expressions.code(place.source_line)))
     with contextlib.suppress(gdb.error):
         if len(names) == 1 and place.block:
             return gdb.lookup_type(names.pop(), place.block)
@@ -68,7 +68,7 @@ def _constructed(place: Place) -> gdb.Type | None:
 
 
 def _receiver(place: Place) -> gdb.Type | None:
-    line = expressions.code(place.source)
+    line = expressions.code(place.source_line)
     assigned = _ASSIGNMENT.findall(line)
     if not assigned and _RETURN.search(line):
         return _result_type(place)

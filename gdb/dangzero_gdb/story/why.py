@@ -5,6 +5,9 @@ import itertools
 from collections.abc import Iterator
 
 import gdb
+from dangzero_cli.common import sentences
+from dangzero_cli.common.calls import own_index
+from dangzero_cli.common.sentences import Facts
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import frames, places
 from dangzero_gdb.program.runtime import Runtime, no_calls, register, unsigned
@@ -15,17 +18,7 @@ from dangzero_gdb.tables.objects import HeapObject, Moment
 
 _SHOWN_FRAMES = 16
 _FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
-_NOUNS = {"read": "read", "write": "write", "execute": "call", "syscall": "system call"}
 _VERBS = {"read": "reads", "write": "writes", "execute": "calls", "free": "frees"}
-_REGIONS = {"stack": "a stack address", "global": "a global's address"}
-_HEADINGS = {
-    "double-free": "Freed again",
-    "invalid-free": "Freed",
-    "free": "Noticed when it was freed",
-    "neighbour": "Noticed when its neighbour was freed",
-    "exit": "Noticed at exit",
-    "compaction": "Noticed at compaction",
-}
 
 
 def current_finding(runtime: Runtime) -> Finding:
@@ -65,13 +58,12 @@ def explain(runtime: Runtime, finding: Finding) -> list[str]:
     """Leaves the selection as it was."""
     with frames.selection_kept(), no_calls():
         guilty = select_guilty_frame(finding)
-        summary = [f"dangzero: {finding.kind}: {_sentence(runtime, finding)}"]
+        summary = [f"dangzero: {sentences.headline(_facts(runtime, finding))}"]
         if guilty and not finding.noticed:
             summary += _naming(runtime, finding, guilty)
         access = _access(runtime, finding, guilty)
-    freed = "First freed" if finding.kind == "double-free" else "Freed"
     now = finding.moment.serial or runtime.variable("allocation_serial")
-    life = history.life(runtime, finding.target, now, freed) if finding.target else []
+    life = history.life(runtime, finding.target, now, finding.kind) if finding.target else []
     return list(words.paragraphs(summary, access, *life, _remarks(runtime, finding, guilty)))
 
 
@@ -92,18 +84,19 @@ def _undiagnosed(runtime: Runtime, address: int) -> Finding | None:
     return Finding("use-after-free", None, address, target, Moment(0, 0, 0), *guilty)
 
 
-def _sentence(runtime: Runtime, finding: Finding) -> str:
+def _facts(runtime: Runtime, finding: Finding) -> Facts:
     target = finding.target
-    what = words.sized(target.size) if target and history.has_size(target) else "an object"
-    place = f"at offset {finding.address - target.address} of {what}" if target else f"in {what}"
-    if finding.access != "free":
-        return f"{_NOUNS.get(finding.access or '', 'access')} {place}"
-    call = runtime.depot.stack(finding.moment.stack).entry or "free"
-    if finding.kind == "double-free":
-        return f"{call} of {what} that was already freed"
-    if target:
-        return f"{call} of a pointer {place}"
-    return f"{call} of {_REGIONS.get(finding.region, 'an address')} that was never allocated"
+    return Facts(
+        kind=finding.kind,
+        access=finding.access,
+        size=target.size if target and history.has_size(target) else None,
+        offset=finding.address - target.address if target else None,
+        called=finding.call_name or history.entry_of(runtime, finding.moment),
+        freed_by=history.entry_of(runtime, target.release if target else None),
+        allocated_by=history.entry_of(runtime, target.allocation if target else None),
+        region=finding.region,
+        noticed=finding.noticed,
+    )
 
 
 def _naming(runtime: Runtime, finding: Finding, guilty: gdb.Frame) -> Iterator[str]:
@@ -123,9 +116,7 @@ def _the_object(runtime: Runtime, target: HeapObject, name: Name) -> str:
     verb, moment = ("freed", target.release) if target.freed else ("allocated", target.allocation)
     stack = origin.places_of(runtime, moment and moment.stack)
     where = (
-        f" {verb} at {stack[places.user_index(stack, freeing=target.freed)].location}"
-        if stack
-        else ""
+        f" {verb} at {stack[own_index(stack, freeing=target.freed) or 0].location}" if stack else ""
     )
     return f"the {name.shape or f'{target.size}-byte object'}{where}"
 
@@ -156,28 +147,25 @@ def _part(path: str) -> str:
 
 
 def _access(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> list[str]:
-    verb = _HEADINGS.get(finding.noticed or finding.kind, "Used")
+    facts = _facts(runtime, finding)
+    verb = sentences.access_verb(facts)
     if not guilty:
         return history.moment_lines(runtime, verb, finding.moment, None) if finding.pc else [verb]
     # With GDB's own numbers, for `frame N`.
     biases, shown = runtime.depot.biases(), itertools.islice(frames.outwards(guilty), _SHOWN_FRAMES)
     stack = places.without_start_up(places.of_frame(frame, biases) for frame in shown)
-    entry = finding.call_name or runtime.depot.stack(finding.moment.stack).entry
-    lines = words.stack_lines(entry, stack, guilty.level() - bool(entry))
-    return [verb + history.in_thread(finding.moment), *lines]
+    lines = words.stack_lines(facts.called, stack, guilty.level() - bool(facts.called))
+    return [sentences.heading(verb, finding.moment.thread), *lines]
 
 
 def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> Iterator[str]:
     if other := finding.overrun_of:
         site = origin.site(origin.places_of(runtime, other.allocation and other.allocation.stack))
-        yield (
-            f"This could also be an overrun, at offset {finding.address - other.address}, of "
-            f"the live object at {other.address:#x}" + (f", made in {site.label}." if site else ".")
-        )
+        yield sentences.overrun(finding.address - other.address, other.size, site and site.label)
     if finding.noticed:
         yield "The write came earlier. To catch it: `dangzero rerun alloc`, and then"
         yield f"`watch *(char *){finding.address:#x}`."
     if finding.absorbed:
-        yield "--mode survive absorbed this bug."
+        yield sentences.ABSORBED
     if not guilty:
         yield "This is the latest finding; the program has gone on since."

@@ -1,0 +1,119 @@
+"""The sentences about a finding. They quote the program's names as they are: see `printable`."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dangzero_cli.common.text import plural, sized
+
+ABSORBED = "--mode survive absorbed this bug, and the program went on."
+
+_ACCESSES = {"read": "read", "write": "write", "execute": "call", "syscall": "system call"}
+_REGIONS = {"stack": "a stack address", "global": "a global's address"}
+_NOTICED = {
+    "free": "Noticed when it was freed",
+    "neighbour": "Noticed when its neighbour was freed",
+    "exit": "Noticed at exit",
+    "compaction": "Noticed when its page was compacted",
+}
+_REALLOCATORS = ("realloc", "reallocarray")
+
+
+class Facts(NamedTuple):
+    """What the sentences need of a finding. What is not known is None."""
+
+    kind: str
+    access: str | None = None
+    size: int | None = None
+    offset: int | None = None
+    in_pool: bool = False
+    # How each of the three stacks entered the runtime, such as "realloc".
+    called: str | None = None
+    freed_by: str | None = None
+    allocated_by: str | None = None
+    region: str | None = None
+    noticed: str | None = None
+    # Of a leak.
+    objects: int = 0
+    lost_bytes: int = 0
+    indirect_bytes: int = 0
+
+
+def headline(facts: Facts) -> str:
+    """`use-after-free: read at offset 8 of a 24-byte object`."""
+    return f"{facts.kind}: {sentence(facts)}"
+
+
+def sentence(facts: Facts) -> str:
+    """What happened, in one sentence that starts in lower case and has no full stop."""
+    if facts.kind == "leak":
+        return _leak(facts)
+    if facts.kind == "invalid-free":
+        return _invalid_free(facts)
+    moved = facts.freed_by in _REALLOCATORS
+    first_free = "realloc had freed" if moved else "was already freed"
+    if facts.kind == "double-free":
+        return f"{facts.called or 'free'} of {_an_object(facts)} that {first_free}"
+    access = f"{_ACCESSES.get(facts.access or '', 'access')} {_place(facts)}"
+    return f"{access} that {first_free}" if moved and facts.kind == "use-after-free" else access
+
+
+def _leak(facts: Facts) -> str:
+    lost = f"{plural(facts.lost_bytes, 'byte')} in {plural(facts.objects, 'object')}"
+    text = f"{lost} that nothing points to"
+    if facts.indirect_bytes:
+        text += f", and {plural(facts.indirect_bytes, 'byte')} reached only from there"
+    return text
+
+
+def _invalid_free(facts: Facts) -> str:
+    call = facts.called or "free"
+    if facts.offset is not None:
+        return f"{call} of a pointer {_place(facts)}"
+    return f"{call} of {_REGIONS.get(facts.region or '', 'an address')} that was never allocated"
+
+
+def _place(facts: Facts) -> str:
+    return place(facts.offset, _an_object(facts))
+
+
+def _an_object(facts: Facts) -> str:
+    if facts.size is None:
+        return "an object"
+    return sized(facts.size, "pool object" if facts.in_pool else "object")
+
+
+def place(offset: int | None, an_object: str) -> str:
+    """`at offset 8 of a 24-byte object`."""
+    return f"in {an_object}" if offset is None else f"at offset {offset} of {an_object}"
+
+
+def access_verb(facts: Facts) -> str:
+    """How the heading of the access stack starts."""
+    if facts.noticed:
+        return _NOTICED.get(facts.noticed, "Noticed")
+    return {"double-free": "Freed again", "invalid-free": "Freed"}.get(facts.kind, "Used")
+
+
+def free_verb(kind: str | None, freed_by: str | None) -> str:
+    """How the heading of the freeing stack starts."""
+    verb = "First freed" if kind == "double-free" else "Freed"
+    return f"{verb} by realloc" if freed_by in _REALLOCATORS else verb
+
+
+def heading(verb: str, thread: int | None, allocations_since: int | None = None) -> str:
+    """`Freed in thread 2, 1,204 allocations earlier`."""
+    text = f"{verb} in thread {thread}" if thread else verb
+    if allocations_since is None:
+        return text
+    if allocations_since <= 0:
+        return f"{text}, with no allocation since"
+    return f"{text}, {plural(allocations_since, 'allocation')} earlier"
+
+
+def overrun(offset: int, size: int, made_in: str | None) -> str:
+    """The other reading of an access that fell on a freed object."""
+    return (
+        f"This could also be an overrun, at offset {offset}, of {sized(size)} that is still live"
+        + (f", allocated in {made_in}." if made_in else ".")
+    )
