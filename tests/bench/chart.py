@@ -3,7 +3,7 @@
 import matplotlib
 from matplotlib.figure import Figure
 
-from tests.bench.figures import in_order, mean_ratio, ratio
+from tests.bench.figures import in_order, mean_ratio, measured_tools, ratio
 
 # The background is transparent, and each colour stands out from both white and near-black.
 INK = "#777b82"
@@ -11,6 +11,7 @@ SERIES = {
     "harden": ("--mode harden", "#b862b0", "x"),
     "sample": ("--sample", "#1a9c74", "+"),
     "detect": ("dangzero", "#2f81f7", "o"),
+    "mprotect": ("with mprotect", "#8a8fe8", "."),
     "valgrind": ("Valgrind", "#d9730d", "D"),
 }
 TICKS = (1, 2, 5, 10, 20, 50, 100)
@@ -26,10 +27,11 @@ STYLE = {
 def draw(workloads, path):
     rows = in_order(workloads)
     names = sorted(rows, key=lambda name: ratio(rows[name], "detect"))
+    series = {tool.name: SERIES[tool.name] for tool in measured_tools(rows) if tool.name in SERIES}
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(8, 5.2), layout="constrained")
         axes = figure.subplots()
-        for tool, (label, colour, marker) in SERIES.items():
+        for tool, (label, colour, marker) in series.items():
             ratios = [*(ratio(rows[name], tool) for name in names), mean_ratio(rows, tool)]
             axes.plot(ratios, [*names, "geometric mean"], marker, color=colour, label=label)
         axes.set_xscale("log")
@@ -41,5 +43,5 @@ def draw(workloads, path):
         axes.get_yticklabels()[-1].set_fontweight("bold")
         axes.tick_params(length=0)
         axes.grid(color=INK, alpha=0.25)
-        figure.legend(loc="outside upper center", ncols=len(SERIES), frameon=False)
+        figure.legend(loc="outside upper center", ncols=len(series), frameon=False)
         figure.savefig(path, transparent=True, metadata=dict.fromkeys(("Date", "Creator")))

@@ -7,19 +7,21 @@ from statistics import geometric_mean
 
 from tabulate import tabulate
 
+from tests.bench.tools import COMPARED
 from tests.bench.workloads import WORKLOADS
 
 MEAN = "**geometric mean**"
 RELATIONS = {"at most": operator.le, "at least": operator.ge, "under": operator.lt}
 
 
-def amount(value):
-    """Three digits, or all of those before the point."""
-    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
+def amount(value, digits=2):
+    """Two digits are all that the noise of a timing allows."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.0f}" if rounded >= 10 ** (digits - 1) else f"{rounded:#.{digits}g}"
 
 
-def times(value):
-    return f"{amount(value)}x"
+def times(value, digits=2):
+    return f"{amount(value, digits)}x"
 
 
 def percent(share):
@@ -27,11 +29,11 @@ def percent(share):
 
 
 def milliseconds(seconds):
-    return f"{1000 * seconds:,.1f} ms"
+    return f"{amount(1000 * seconds)} ms"
 
 
 def megabytes(size):
-    return f"{size / 1e6:,.1f} MB"
+    return f"{amount(size / 1e6)} MB"
 
 
 def yes_or_no(holds):
@@ -53,6 +55,11 @@ def ratio(row, tool, base="native", measure="cpu"):
 
 def mean_ratio(rows, tool, base="native", measure="cpu"):
     return geometric_mean(ratio(row, tool, base, measure) for row in rows.values())
+
+
+def measured_tools(rows):
+    """The compared tools that have a figure for each of these workloads."""
+    return [tool for tool in COMPARED if all(tool.name in row for row in rows.values())]
 
 
 def in_order(rows):
@@ -85,9 +92,12 @@ class Target:
         return "met" if RELATIONS[self.relation](self.value, self.limit) else "**missed**"
 
     def row(self):
-        limit = f"{self.relation} {self.write(self.limit)}"
-        goal = "yes" if self.write is yes_or_no else limit
-        return [self.measure, self.write(self.value), goal, self.verdict]
+        result, limit = self.write(self.value), self.write(self.limit)
+        if self.write is times:
+            # One more digit where two would hide which side of the limit it is on.
+            result, limit = times(self.value, 3 if result == limit else 2), f"{self.limit:g}x"
+        goal = "yes" if self.write is yes_or_no else f"{self.relation} {limit}"
+        return [self.measure, result, goal, self.verdict]
 
 
 def requirement(measure, holds):

@@ -2,10 +2,13 @@
 
 import re
 
+from tests.bench import summary
 from tests.bench.figures import table, targets_table
 from tests.bench.sections import SECTIONS
 from tests.bench.tools import BenchError
+from tests.support import ROOT
 
+PAGES = [ROOT / name for name in ("README.md", "docs/performance.md", "docs/benchmark.md")]
 _MARKED = re.compile(r"(<!-- table:(\S+) -->)((?:(?!<!-- table:).)*?)(<!-- end -->)", re.DOTALL)
 
 
@@ -16,6 +19,8 @@ def all_tables(results):
     for name in present:
         tables |= SECTIONS[name].tables(results[name]["figures"])
         targets += SECTIONS[name].targets(results[name]["figures"])
+    if "workloads" in results and "memory" in results:
+        tables |= summary.tables(results["workloads"]["figures"], results["memory"]["figures"])
     if targets:
         tables["targets"] = targets_table(targets)
     return tables | {"machine": _machine_table({name: results[name] for name in present})}

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from tests.bench.tools import BenchError, Job
+from tests.bench.tools import NATIVE, BenchError, Job
 from tests.bench.workloads import WORKLOADS
 from tests.support import ROOT
 
@@ -24,6 +24,16 @@ class Plan:
     repeats: int = DEFAULT_REPEATS
     scale: float = 1
     at_once: int = DEFAULT_AT_ONCE
+    only_tools: tuple = ()
+
+    @property
+    def is_partial(self):
+        return bool(self.only_tools) or len(self.workloads) < len(WORKLOADS)
+
+    def among(self, *tools):
+        """Native, which every ratio needs, and those of these tools that were asked for."""
+        wanted = (tool for tool in tools if not self.only_tools or tool.name in self.only_tools)
+        return (NATIVE, *wanted)
 
     def scaled(self, size):
         return max(1, round(size * self.scale))

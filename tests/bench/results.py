@@ -1,4 +1,7 @@
-"""Saved results: one JSON file for each section, so that sections can be measured apart."""
+"""Saved results: one JSON file for each section, so that sections can be measured apart.
+
+Those in `published/` are what the manual's tables are made from.
+"""
 
 import json
 import os
@@ -11,6 +14,9 @@ from pathlib import Path
 import psutil
 
 from tests.support import ROOT
+
+PUBLISHED = Path(__file__).with_name("published")
+CLOCKS = ("cpu", "wall", "scan_seconds")
 
 
 def circumstances():
@@ -31,7 +37,7 @@ def circumstances():
 
 
 def save(folder, section, figures, measured, *, merge=False):
-    """With `merge`, the workloads that were not measured this time keep their saved figures."""
+    """With `merge`, the workloads and tools that were not measured keep their saved figures."""
     result = {"measured": [measured], "figures": figures}
     earlier = load(folder).get(section)
     if merge and earlier and "workloads" in figures:
@@ -40,10 +46,25 @@ def save(folder, section, figures, measured, *, merge=False):
             for name, row in earlier["figures"]["workloads"].items()
             if name not in figures["failures"]
         }
-        result["figures"] = figures | {"workloads": kept | figures["workloads"]}
+        fresh = {name: _merged(kept.get(name), row) for name, row in figures["workloads"].items()}
+        result["figures"] = figures | {"workloads": kept | fresh}
+        if "startup" in figures:
+            result["figures"]["startup"] = earlier["figures"]["startup"] | figures["startup"]
         result["measured"] = [*earlier["measured"], measured]
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / f"{section}.json").write_text(json.dumps(result, indent=1) + "\n")
+    (folder / f"{section}.json").write_text(json.dumps(result) + "\n")
+
+
+def _merged(earlier, row):
+    """A ratio holds only within one run, so new times are scaled to the earlier native one."""
+    if not earlier or earlier.keys() <= row.keys():
+        return row
+    factor = earlier["native"].get("cpu", 1) / row["native"].get("cpu", 1)
+    return earlier | {
+        tool: its | {clock: factor * its[clock] for clock in CLOCKS if clock in its}
+        for tool, its in row.items()
+        if tool != "native"
+    }
 
 
 def load(folder):

@@ -58,15 +58,15 @@ def test_the_mean_is_geometric_and_the_worst_workload_is_named():
     assert mean.value == pytest.approx(9 ** (12 / 13))
     assert worst.row() == [
         "Faster than Valgrind, worst workload (jq)",
-        "1.00x",
-        "at least 1.50x",
+        "1.0x",
+        "at least 1.5x",
         "**missed**",
     ]
 
 
 def test_the_calls_alone_are_set_against_each_tool():
     last_row = workloads.tables(workload_figures())["floor"].splitlines()[-1]
-    assert last_row.replace(" ", "").split("|")[2:5] == ["3.00x", "1.33x", "12.0x"]
+    assert last_row.replace(" ", "").split("|")[2:5] == ["3.0x", "1.3x", "12x"]
 
 
 def test_the_bare_calls_leave_a_program_as_it_is():
@@ -147,9 +147,30 @@ def test_results_of_several_goes_add_up(tmp_path):
     results.save(tmp_path, "workloads", again, MEASURED | {"commit": "def5678"}, merge=True)
     tables = page.all_tables(results.load(tmp_path))
     rows = [[cell.strip() for cell in line.split("|")] for line in tables["cpu"].splitlines()]
-    assert [(row[1], row[3]) for row in rows[2:4]] == [("xz", "4.00x"), ("jq", "2.00x")]
+    assert [(row[1], row[3]) for row in rows[2:4]] == [("xz", "4.0x"), ("jq", "2.0x")]
     assert "abc1234" in tables["machine"]
     assert "def5678" in tables["machine"]
+
+
+def test_a_tool_measured_alone_changes_only_its_own_column(tmp_path):
+    results.save(tmp_path, "workloads", workload_figures(["xz"]), MEASURED)
+    slower_day = workload_row(native=2, sample=3)
+    row = {tool: slower_day[tool] for tool in ("native", "sample")}
+    again = {"startup": {"sample": NO_STARTUP}, "workloads": {"xz": row}, "failures": {}}
+    results.save(tmp_path, "workloads", again, MEASURED, merge=True)
+    cells = page.all_tables(results.load(tmp_path))["cpu"].splitlines()[2].replace(" ", "")
+    assert cells.startswith("|xz|1,000ms|4.0x|1.5x|1.2x|36x|")
+
+
+def test_a_result_close_to_its_limit_shows_which_side_it_is_on():
+    assert Target("cost", 1.12, "at most", 1.1).row()[1:] == ["1.12x", "at most 1.1x", "**missed**"]
+
+
+@pytest.mark.parametrize("path", page.PAGES, ids=lambda path: path.name)
+def test_the_manual_shows_the_published_results(path):
+    tables, text = page.all_tables(results.load(results.PUBLISHED)), path.read_text()
+    assert set() < page.marked(text) <= set(tables)
+    assert page.fill(text, tables) == text, "run: make bench BENCH=--docs"
 
 
 def test_a_workload_that_fails_loses_only_its_own_figures(tmp_path):

@@ -28,6 +28,8 @@ class Tool:
     name: str
     prefix: tuple = ()
     variables: dict = field(default_factory=dict)
+    heading: str = ""  # of its column
+    summary: str = ""  # of its row in the summary
 
     @property
     def is_cli(self):
@@ -38,16 +40,24 @@ class Tool:
         return "LD_PRELOAD" in self.variables
 
 
-def dangzero(name, *options):
-    return Tool(name, (DANGZERO, "run", *options, "--"))
+def dangzero(name, *options, **words):
+    return Tool(name, (DANGZERO, "run", *options, "--"), **words)
 
 
 NATIVE = Tool("native")
-DETECT = dangzero("detect")
-SAMPLE = dangzero("sample", "--sample")
-HARDEN = dangzero("harden", "--mode", "harden")
-VALGRIND = Tool("valgrind", ("valgrind", "--quiet"))
-ALL_TOOLS = (NATIVE, DETECT, SAMPLE, HARDEN, VALGRIND)
+DETECT = dangzero("detect", heading="detect", summary="dangzero, from Linux 6.15 (`guard`)")
+MPROTECT = dangzero(
+    *("mprotect", "--revoke", "mprotect"),
+    heading="with `mprotect`",
+    summary="dangzero on older kernels and in their containers (`mprotect`)",
+)
+SAMPLE = dangzero("sample", "--sample", heading="`--sample`", summary="dangzero `--sample`")
+HARDEN = dangzero(
+    "harden", "--mode", "harden", heading="harden", summary="dangzero `--mode harden`"
+)
+VALGRIND = Tool("valgrind", ("valgrind", "--quiet"), heading="Valgrind", summary="Valgrind")
+# Each gets a column in the tables of workloads and a row in the summary, once it is measured.
+COMPARED = (DETECT, MPROTECT, SAMPLE, HARDEN, VALGRIND)
 
 
 @dataclass(frozen=True)

@@ -31,3 +31,5 @@ SECTIONS = {
     "long": long_runs,
     "kml": kml,
 }
+# These can measure some of the compared tools alone.
+BY_TOOL = ("workloads", "memory")

@@ -161,8 +161,8 @@ def _pair_table(figures):
     lines = [
         [
             label,
-            amount(figures["steps"][tool]["shallow"]),
-            amount(figures["steps"][tool]["deep"]),
+            f"{figures['steps'][tool]['shallow']:,.0f}",
+            f"{figures['steps'][tool]['deep']:,.0f}",
             f"{amount(figures['pairs'][tool]['cpu_ns'])} ns",
         ]
         for tool, label in {"native": "native", **HEADINGS}.items()

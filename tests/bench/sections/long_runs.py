@@ -6,6 +6,7 @@ from dangzero_cli.errors import EXIT_FINDINGS
 from tests.bench import timing
 from tests.bench.figures import (
     Target,
+    amount,
     coverage,
     megabytes,
     milliseconds,
@@ -24,7 +25,7 @@ DEFAULT_MAX_MAP_COUNT = 65530
 ROWS = {
     "allocations": lambda its: f"{its['allocations']:,}",
     "protected": lambda its: coverage(protected_share(its)),
-    "CPU time": lambda its: f"{its['cpu']:.0f} s",
+    "CPU time": lambda its: f"{amount(its['cpu'])} s",
     "memory after a tenth": lambda its: megabytes(its["early"]),
     "memory at the end": lambda its: megabytes(its["late"]),
     "mappings at the end": lambda its: f"{its['mappings']:,}",

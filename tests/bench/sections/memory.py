@@ -8,6 +8,7 @@ from tests.bench.figures import (
     doubt_about,
     in_order,
     mean_ratio,
+    measured_tools,
     megabytes,
     ratio,
     table,
@@ -15,8 +16,7 @@ from tests.bench.figures import (
 )
 from tests.bench.footprint import peak_memory
 from tests.bench.plan import prepared
-from tests.bench.sections.workloads import HEADINGS
-from tests.bench.tools import ALL_TOOLS
+from tests.bench.tools import COMPARED
 
 ALLOWED_FACTOR = 1.5
 ALLOWED_BYTES = 16e6
@@ -25,26 +25,27 @@ ALLOWED_BYTES = 16e6
 def measure(plan):
     def peaks(name):
         job = prepared(name)
-        return {tool.name: peak_memory(tool, job) for tool in ALL_TOOLS}
+        return {tool.name: peak_memory(tool, job) for tool in plan.among(*COMPARED)}
 
     return plan.each_workload(peaks)
 
 
 def tables(figures):
     rows = in_order(figures["workloads"])
+    columns = {tool.name: tool.heading for tool in measured_tools(rows)}
     lines = [
         [
             name,
             megabytes(row["native"]["program"]),
-            *(times(ratio(row, tool, measure="program")) for tool in HEADINGS),
+            *(times(ratio(row, tool, measure="program")) for tool in columns),
             megabytes(row["detect"]["cli"]),
         ]
         for name, row in rows.items()
     ]
-    means = [times(mean_ratio(rows, tool, measure="program")) for tool in HEADINGS]
+    means = [times(mean_ratio(rows, tool, measure="program")) for tool in columns]
     cli = geometric_mean(row["detect"]["cli"] for row in rows.values())
     lines.append([MEAN, "", *means, megabytes(cli)])
-    return {"memory": table(["Peak memory", "native", *HEADINGS.values(), "the CLI, apart"], lines)}
+    return {"memory": table(["Peak memory", "native", *columns.values(), "the CLI, apart"], lines)}
 
 
 def targets(figures):

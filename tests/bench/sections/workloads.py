@@ -10,6 +10,7 @@ from tests.bench.figures import (
     doubt_about,
     in_order,
     mean_ratio,
+    measured_tools,
     milliseconds,
     percent,
     protected_share,
@@ -19,13 +20,11 @@ from tests.bench.figures import (
     yes_or_no,
 )
 from tests.bench.plan import prepared
-from tests.bench.tools import ALL_TOOLS, bare_calls
-
-HEADINGS = {"detect": "detect", "sample": "`--sample`", "harden": "harden", "valgrind": "Valgrind"}
+from tests.bench.tools import COMPARED, MPROTECT, bare_calls
 
 
 def measure(plan):
-    tools = (*ALL_TOOLS, bare_calls())
+    tools = plan.among(*COMPARED, bare_calls())
     startup = timing.startups(tools)
 
     def compare(name):
@@ -62,8 +61,24 @@ def targets(figures):
             (f"Reclaimer's share, worst workload ({most})", shares[most], "under", 0.05, percent),
             ("`--sample` against native, CPU", mean_ratio(rows, "sample"), "at most", 1.15),
             ("`harden` against native, CPU", mean_ratio(rows, "harden"), "at most", 1.1),
+            *_mprotect_targets(rows),
         )
     ]
+
+
+def _mprotect_targets(rows):
+    if MPROTECT not in measured_tools(rows):
+        return
+    shares = {name: protected_share(row["mprotect"]) for name, row in rows.items()}
+    worst = min(shares, key=shares.get)
+    yield (
+        f"`mprotect`: coverage, worst workload ({worst})",
+        shares[worst],
+        "at least",
+        0.9,
+        coverage,
+    )
+    yield "`mprotect` against `guard`, CPU", mean_ratio(rows, "mprotect", "detect"), "at most", 1.6
 
 
 def _scan_share(figures):
@@ -71,21 +86,22 @@ def _scan_share(figures):
 
 
 def _cpu_table(rows, startup):
+    columns = {tool.name: tool.heading for tool in measured_tools(rows)}
     lines = [
         [
             name,
             milliseconds(row["native"]["cpu"]),
-            *(times(ratio(row, tool)) for tool in HEADINGS),
+            *(times(ratio(row, tool)) for tool in columns),
             times(ratio(row, "valgrind", "detect")),
             yes_or_no(all(figures["same_output"] for figures in row.values())),
         ]
         for name, row in rows.items()
     ]
-    means = [times(mean_ratio(rows, tool)) for tool in HEADINGS]
+    means = [times(mean_ratio(rows, tool)) for tool in columns]
     lines.append([MEAN, "", *means, times(mean_ratio(rows, "valgrind", "detect")), ""])
-    spent = [milliseconds(startup[tool]["cpu"]) for tool in ("native", *HEADINGS)]
+    spent = [milliseconds(startup[tool]["cpu"]) for tool in ("native", *columns)]
     lines.append(["start-up, taken out above", *spent, "", ""])
-    headings = ["CPU time", "native", *HEADINGS.values(), "Valgrind / detect", "same output"]
+    headings = ["CPU time", "native", *columns.values(), "Valgrind / detect", "same output"]
     return table(headings, lines)
 
 
@@ -104,17 +120,18 @@ def _floor_table(rows):
 
 
 def _coverage_table(rows):
+    partial = [tool for tool in measured_tools(rows) if tool.name in ("mprotect", "sample")]
     lines = [
         [
             name,
             f"{row['detect']['allocations']:,}",
             coverage(protected_share(row["detect"])),
-            coverage(protected_share(row["sample"])),
+            *(coverage(protected_share(row[tool.name])) for tool in partial),
             row["detect"]["scans"],
             percent(_scan_share(row["detect"])),
             milliseconds(row["detect"]["longest_pause"]),
         ]
         for name, row in rows.items()
     ]
-    headings = ["Workload", "allocations", "protected", "with `--sample`"]
+    headings = ["Workload", "allocations", "protected", *(tool.heading for tool in partial)]
     return table([*headings, "scans", "their share of CPU", "longest pause"], lines)
