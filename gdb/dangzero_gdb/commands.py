@@ -1,5 +1,7 @@
 """The commands. A class's docstring is its help."""
 
+from __future__ import annotations
+
 import codecs
 import gc
 import os

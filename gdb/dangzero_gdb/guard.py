@@ -3,13 +3,13 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
-from typing import ParamSpec
+from typing import Any, TypeVar, cast
 
 import gdb
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.story import words
 
-Parameters = ParamSpec("Parameters")
+Handler = TypeVar("Handler", bound=Callable[..., None])
 
 
 @contextlib.contextmanager
@@ -25,15 +25,15 @@ def plain_errors() -> Iterator[None]:
         ) from None
 
 
-def guarded(handler: Callable[Parameters, None]) -> Callable[Parameters, None]:
+def guarded(handler: Handler) -> Handler:
     """For event handlers, whose errors GDB would print with a traceback."""
 
     @functools.wraps(handler)
-    def run(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> None:
+    def run(*arguments: Any, **keywords: Any) -> None:
         try:
             with plain_errors():
                 handler(*arguments, **keywords)
         except gdb.GdbError as error:
             gdb.write(f"{error}\n", gdb.STDERR)
 
-    return run
+    return cast("Handler", run)

@@ -4,6 +4,8 @@ GDB lets children go, so they run at full speed. One that has something to show 
 the journal, signals the process that GDB does watch, and waits for GDB to attach.
 """
 
+from __future__ import annotations
+
 import contextlib
 
 import gdb

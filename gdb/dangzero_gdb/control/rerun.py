@@ -4,6 +4,8 @@ A new run finds the object by its serial number, which the runtime compares by i
 nothing to do until then.
 """
 
+from __future__ import annotations
+
 import contextlib
 import os
 from typing import NamedTuple

@@ -40,7 +40,7 @@ class Signals:
 
 def _handling(name: str) -> str:
     answers = ask(f"info signals {name}").splitlines()[1].split()[1:4]
-    pairs = zip(answers, ("stop", "print", "pass"), strict=True)
+    pairs = zip(answers, ("stop", "print", "pass"))
     return " ".join(word if answer == "Yes" else f"no{word}" for answer, word in pairs)
 
 

@@ -1,6 +1,7 @@
 """Hearing the runtime's notices, and what follows at the stop."""
 
-import itertools
+from __future__ import annotations
+
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ class Notice(NamedTuple):
 
 
 class _NoticeBreakpoint(gdb.Breakpoint):
-    def __init__(self, watcher: "Watcher") -> None:
+    def __init__(self, watcher: Watcher) -> None:
         super().__init__(function=_NOTICE_FUNCTION, internal=True, qualified=True)
         # An IDE needs to be told where the program has stopped.
         self.silent = b"mi" not in _interpreter()
@@ -168,6 +169,6 @@ def _checked_inferiors() -> set[gdb.Inferior]:
 def _interpreter() -> bytes:
     """GDB's `-i` option."""
     arguments = Path("/proc/self/cmdline").read_bytes().replace(b"=", b"\0").split(b"\0")
-    pairs = itertools.pairwise(arguments)
+    pairs = zip(arguments, arguments[1:])
     flags = (b"i", b"interpreter", b"interp", b"ui")
     return next((value for flag, value in pairs if flag.lstrip(b"-") in flags), b"")

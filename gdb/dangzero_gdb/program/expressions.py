@@ -1,6 +1,8 @@
 """The expressions on a line of source. Only names, members and indexes are ever evaluated, so
 the program's text can have no effect on the program."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

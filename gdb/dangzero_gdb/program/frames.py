@@ -1,5 +1,7 @@
 """Threads and their frames."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 from collections.abc import Iterator

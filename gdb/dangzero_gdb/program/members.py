@@ -1,5 +1,7 @@
 """From a type and an offset to the member that is there."""
 
+from __future__ import annotations
+
 import re
 from typing import NamedTuple
 

@@ -1,5 +1,7 @@
 """Places in the program's code: function, file and line, with inlined calls as frames."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import os

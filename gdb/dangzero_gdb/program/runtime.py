@@ -1,5 +1,7 @@
 """The runtime in the selected inferior."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import re

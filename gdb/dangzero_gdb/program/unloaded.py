@@ -1,5 +1,7 @@
 """Places in a library that was closed. GDB has dropped its symbols, so we ask another GDB."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import re

@@ -1,5 +1,7 @@
 """The program's variables, and the pointers in them."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 import re
@@ -28,7 +30,7 @@ class Variable(NamedTuple):
                 return range(unsigned(address), unsigned(address) + self.value.type.sizeof)
         return range(0)
 
-    def pointer_at(self, address: int) -> "Pointer":
+    def pointer_at(self, address: int) -> Pointer:
         """The part of it that holds a pointer at this address."""
         member = members.at(self.value.type, address - self.extent.start, pointer=True)
         member = member or members.Member("", self.value.type)

@@ -1,5 +1,7 @@
 """`dangzero heap`: live objects by allocation site."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator
 
@@ -20,7 +22,8 @@ def describe(runtime: Runtime, *, everything: bool) -> Iterator[str]:
         objects[labels[stack]] += count
         sizes[labels[stack]] += count * size
 
-    total = f"{words.plural(objects.total(), 'live object')}, {words.plural(sizes.total(), 'byte')}"
+    count, size = sum(objects.values()), sum(sizes.values())
+    total = f"{words.plural(count, 'live object')}, {words.plural(size, 'byte')}"
     yield f"{total}:" if objects else f"{total}."
     ranked = sorted(sizes, key=lambda label: (-sizes[label], label))
     listed = ranked if everything else ranked[:LISTED_SITES]

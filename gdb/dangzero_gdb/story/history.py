@@ -1,5 +1,7 @@
 """`dangzero object`: an object's life."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from dangzero_cli.common import sentences

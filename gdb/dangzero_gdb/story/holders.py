@@ -1,5 +1,7 @@
 """`dangzero holders`: what still points into an object."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from dangzero_gdb.program import members

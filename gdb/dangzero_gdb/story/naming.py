@@ -1,5 +1,7 @@
 """Naming what a finding touched. A name is given only if its address is the one that faulted."""
 
+from __future__ import annotations
+
 import itertools
 import re
 from collections.abc import Iterator

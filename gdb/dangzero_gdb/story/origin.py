@@ -1,5 +1,7 @@
 """What an object's allocation stack says about it: where it was made, and as what type."""
 
+from __future__ import annotations
+
 import contextlib
 import re
 from collections.abc import Sequence

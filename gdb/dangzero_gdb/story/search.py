@@ -1,5 +1,7 @@
 """Finding every pointer into an object, and whose it is."""
 
+from __future__ import annotations
+
 import bisect
 import contextlib
 from collections import defaultdict

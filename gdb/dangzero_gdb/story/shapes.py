@@ -1,5 +1,7 @@
 """The type of a heap object, which nothing records: it is told from the pointers to it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,5 +1,7 @@
 """The address that the user means by an expression."""
 
+from __future__ import annotations
+
 import gdb
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import members, variables

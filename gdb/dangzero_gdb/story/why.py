@@ -1,5 +1,7 @@
 """`dangzero why`: a finding, in the words that `dangzero run` has for it and then some."""
 
+from __future__ import annotations
+
 import contextlib
 import itertools
 from collections.abc import Iterator

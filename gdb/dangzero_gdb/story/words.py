@@ -1,5 +1,7 @@
 """Printing, and the phrases that several commands share."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Sequence
 
 import gdb
@@ -36,7 +38,7 @@ def stack_lines(entry: str | None, places: Sequence[Place], first: int = 0) -> I
     ]
     width = min(max(map(len, names), default=0), _WIDEST_ALIGNED_NAME)
     shown = own_index(places, freeing=entry == "free") or 0
-    for index, (name, place) in enumerate(zip(names, places, strict=True)):
+    for index, (name, place) in enumerate(zip(names, places)):
         yield f"  {name:{width}}   {place.location}"
         if index == shown and place.source_line is not None:
             yield f"{place.line:>9} | {place.source_line[:_LONGEST_SOURCE_LINE].expandtabs(4)}"

@@ -4,6 +4,8 @@ They leave views out, as each would cost a page for every object. A copy gets se
 that share the bytes of the canonical heap, as the runtime's own cores have from the start.
 """
 
+from __future__ import annotations
+
 import bisect
 import itertools
 import mmap
@@ -156,9 +158,7 @@ class Core:
         names_at = (2 + 3 * struct.unpack_from("<Q", note)[0]) * WORD
         ranges = struct.iter_unpack("<QQQ", note[2 * WORD : names_at])
         names = note[names_at:].split(b"\0")
-        return place, [
-            _File._make((*each, name)) for each, name in zip(ranges, names, strict=False)
-        ]
+        return place, [_File._make((*each, name)) for each, name in zip(ranges, names)]
 
     def _load_at(self, address: int) -> _Segment | None:
         index = bisect.bisect_right(self._starts, address) - 1

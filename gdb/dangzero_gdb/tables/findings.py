@@ -1,5 +1,7 @@
 """The runtime's verdicts."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 from dangzero_gdb.tables.layout import Struct, Tables, number

@@ -1,5 +1,7 @@
 """Objects and their records, in whichever heap they are. It mirrors native/src/scan/census.c."""
 
+from __future__ import annotations
+
 import bisect
 from collections import defaultdict
 from collections.abc import Iterator
@@ -62,7 +64,7 @@ class Heap:
         mapped = (self._layout["view:owned"], self._layout["view:idle"])
         return [
             View(base, row["span"], row["reach"])
-            for base, row in zip(aliases[::step], rows, strict=True)
+            for base, row in zip(aliases[::step], rows)
             if row["state"] in mapped and row["reach"]
         ]
 

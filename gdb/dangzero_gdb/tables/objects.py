@@ -1,5 +1,7 @@
 """An object, whichever heap it is in."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 

@@ -1,5 +1,7 @@
 """The objects of --mode survive. It mirrors native/src/sparse/cell.h."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 from dangzero_gdb.tables.layout import Struct, Tables

@@ -1,5 +1,7 @@
 """The stack depot."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 from dangzero_gdb.tables.layout import Tables, number, text
