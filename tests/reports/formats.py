@@ -8,6 +8,8 @@ from pathlib import Path
 import jsonschema
 from junitparser import JUnitXml
 
+from tests.reports.github import check_for_github
+
 PROGRAMS = Path(__file__).parent / "programs"
 MANY_BUGS = PROGRAMS / "many_bugs.c"
 
@@ -49,6 +51,7 @@ def read_sarif(document):
     """The log's only run."""
     log = json.loads(document)
     _sarif_validator().validate(log)
+    check_for_github(document)
     (run,) = log["runs"]
     return run
 

@@ -1,11 +1,17 @@
-"""`report sarif`. `read_sarif` validates each log against the official schema."""
+"""`report sarif`. `read_sarif` validates each log against the schema and GitHub's rules."""
 
+import io
+import json
+import random
 import shutil
 import subprocess
 
 import pytest
 
+from dangzero_cli.model import Finding, Frame, Report, Run, Stack, Stacks
+from dangzero_cli.reporters import sarif
 from tests.reports.formats import MANY_BUGS, PROGRAMS, read_sarif, written
+from tests.reports.github import check_for_github
 from tests.support import Dangzero, compile_program, marked_lines
 
 LINES = marked_lines(MANY_BUGS)
@@ -137,3 +143,42 @@ def test_without_stacks_a_result_still_has_a_location(dangzero):
     run = dangzero.run("--frames", "0", compile_program(PROGRAMS / "outcomes.c"), "overrun")
     (result,) = read_sarif(written(dangzero, "sarif", run.directory))["results"]
     assert "/outcomes" in result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+
+
+def test_code_without_a_module_is_placed_in_the_program(dangzero):
+    run = dangzero.run(compile_program(PROGRAMS / "jit.c"))
+    (result,) = read_sarif(written(dangzero, "sarif", run.directory))["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].endswith("/jit")
+    generated = result["stacks"][0]["frames"][1]["location"]
+    assert generated == {"message": {"text": hex(run.finding["stacks"]["access"][1]["offset"])}}
+
+
+def rendered(frames_of_each):
+    """The log of a leak for each list of frames: too large a report to get from a program."""
+    findings = tuple(
+        Finding(kind="leak", fingerprint=f"{number:016x}", stacks=Stacks(alloc=Stack(frames=each)))
+        for number, each in enumerate(frames_of_each)
+    )
+    out = io.StringIO()
+    sarif.render(Report(runs=(Run(command=("prog",)),), findings=findings), out)
+    check_for_github(out.getvalue().encode())
+    (run,) = json.loads(out.getvalue())["runs"]
+    (note,) = run["invocations"][0]["toolExecutionNotifications"]
+    return run["results"], note["message"]["text"]
+
+
+def test_more_findings_than_github_takes_are_cut_and_counted():
+    results, note = rendered([()] * 25_003)
+    assert len(results) == 25_000
+    assert note.startswith("The last 3 findings are left out")
+
+
+def test_a_log_too_large_for_github_loses_its_stacks_and_no_finding():
+    noise = random.Random(1)
+    site = Frame(function="leak", module="/prog", offset=1)
+    results, note = rendered(
+        (site, Frame(function=noise.randbytes(40_000).hex())) for _ in range(70)
+    )
+    assert len(results) == 70
+    assert "stacks" not in results[0]
+    assert note.startswith("The stacks are left out")

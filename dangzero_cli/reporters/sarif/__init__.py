@@ -9,8 +9,8 @@ import msgspec
 from dangzero_cli.model import verdict
 from dangzero_cli.model.report import Report, Run
 from dangzero_cli.model.text import printable, shell_command
-from dangzero_cli.reporters.reservations import reservations
-from dangzero_cli.reporters.sarif import rules
+from dangzero_cli.reporters.reservations import Reservation, reservations
+from dangzero_cli.reporters.sarif import limits, rules
 from dangzero_cli.reporters.sarif.parts import ROOT_ID, Json, known, message
 from dangzero_cli.reporters.sarif.repository import Repository
 from dangzero_cli.reporters.sarif.results import result
@@ -22,20 +22,33 @@ _SCHEMA = (
 
 def render(report: Report, out: TextIO) -> None:
     """Write the report as SARIF 2.1.0, one result per distinct finding."""
-    log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [_sarif_run(report)]}
-    # Not indented: at this depth, white space would be two thirds of the file.
-    out.write(msgspec.json.encode(log).decode() + "\n")
-
-
-def _sarif_run(report: Report) -> Json:
-    """All our runs make one of SARIF's, as their findings are already merged."""
     repository = Repository.of(report)
+    has_baseline = any(finding.known for finding in report.findings)
+
+    def encode(results: list[Json], notes: list[str]) -> bytes:
+        run = _sarif_run(report, repository, results, notes)
+        # Not indented: at this depth, white space would be two thirds of the file.
+        return msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
+
+    def make(index: int, with_stacks: bool) -> Json:
+        return result(report.findings[index], repository, has_baseline, with_stacks)
+
+    out.write(limits.fit(len(report.findings), encode, make).decode() + "\n")
+
+
+def _sarif_run(
+    report: Report, repository: Repository, results: list[Json], notes: list[str]
+) -> Json:
+    """All our runs make one of SARIF's, as their findings are already merged."""
     driver = {"name": "dangzero", "version": version("dangzero"), "rules": rules.descriptors()}
     return known(
         tool={"driver": driver},
         originalUriBaseIds={ROOT_ID: {"uri": repository.root.as_uri().removesuffix("/") + "/"}},
-        invocations=[_invocation(run) for run in report.runs],
-        results=_results(report, repository),
+        invocations=[
+            _invocation(run, notes if run is report.runs[0] else []) for run in report.runs
+        ],
+        # An empty list says "looked, and found nothing", and would close every open alert.
+        results=results if results or any(run.checked for run in report.runs) else None,
         properties={
             "verdict": verdict.verdict(report),
             "coverage": report.coverage,
@@ -44,15 +57,8 @@ def _sarif_run(report: Report) -> Json:
     )
 
 
-def _results(report: Report, repository: Repository) -> list[Json] | None:
-    # An empty list says "looked, and found nothing", and would close every open alert.
-    if not report.findings and not any(run.checked for run in report.runs):
-        return None
-    has_baseline = any(finding.known for finding in report.findings)
-    return [result(finding, repository, has_baseline) for finding in report.findings]
-
-
-def _invocation(run: Run) -> Json:
+def _invocation(run: Run, notes: list[str]) -> Json:
+    remarks = [*reservations(run), *(Reservation(False, note) for note in notes)]
     return known(
         commandLine=shell_command(["dangzero", "run", *run.flags, *run.command])
         if run.command
@@ -63,7 +69,7 @@ def _invocation(run: Run) -> Json:
         executionSuccessful=run.checked and run.complete,
         toolExecutionNotifications=[
             {"level": "error" if each.is_error else "warning", "message": message(each.text)}
-            for each in reservations(run)
+            for each in remarks
         ],
         properties={
             "backend": run.backend,

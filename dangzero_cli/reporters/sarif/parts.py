@@ -25,8 +25,13 @@ def message(*lines: str) -> Json:
     return {"text": text.replace("{", "{{").replace("}", "}}")}
 
 
+def has_place(frame: Frame) -> bool:
+    """Whether it lies in a file, as generated code does not. GitHub takes no other location."""
+    return bool((frame.file and frame.line) or frame.module)
+
+
 def location(frame: Frame, repository: Repository, text: str | None = None) -> Json:
-    """A frame's source line, or else its address in its module."""
+    """A frame's source line, or else its address in its module. See `has_place`."""
     function = frame.function and printable(frame.function)
     return known(
         physicalLocation=_physical(frame, repository),
@@ -49,8 +54,9 @@ def _physical(frame: Frame, repository: Repository) -> Json | None:
         return {
             "artifactLocation": _artifact(frame.module, repository.relative(frame.module)),
             "address": known(relativeAddress=frame.offset),
+            "region": {"startLine": 1},  # GitHub requires one, even in a binary
         }
-    return None if frame.offset is None else {"address": {"absoluteAddress": frame.offset}}
+    return None
 
 
 def _artifact(path: str, relative: str | None) -> Json:

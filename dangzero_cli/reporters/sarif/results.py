@@ -8,7 +8,7 @@ from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.stack import Frame
 from dangzero_cli.model.text import printable, shell_command
 from dangzero_cli.reporters import focus
-from dangzero_cli.reporters.sarif.parts import Json, known, location, message
+from dangzero_cli.reporters.sarif.parts import Json, has_place, known, location, message
 from dangzero_cli.reporters.sarif.repository import Repository
 from dangzero_cli.reporters.sarif.rules import RULES
 
@@ -16,10 +16,11 @@ _STEP_KINDS = {"alloc": ["acquire", "memory"], "free": ["release", "memory"], "a
 _PARTING = "The freeing and the using stacks part here"
 
 
-def result(finding: Finding, repository: Repository, has_baseline: bool) -> Json:
+def result(finding: Finding, repository: Repository, has_baseline: bool, with_stacks: bool) -> Json:
     """The result, whose code flow is the object's life: allocated, freed, used."""
     callers = [frame for stack in focus.stacks(finding) for frame in stack.callers]
     steps = [_step(finding, moment, repository) for moment in explain.moments(finding)[::-1]]
+    stacks = [step["stack"] if with_stacks else step.pop("stack") for step in reversed(steps)]
     return known(
         ruleId=finding.kind,
         ruleIndex=list(RULES).index(finding.kind),
@@ -29,7 +30,7 @@ def result(finding: Finding, repository: Repository, has_baseline: bool) -> Json
         relatedLocations=_related(finding, repository),
         # One thread flow, even across threads: viewers show several as alternative paths.
         codeFlows=[{"threadFlows": [{"locations": steps}]}] if steps else None,
-        stacks=[step["stack"] for step in reversed(steps)],
+        stacks=stacks if with_stacks else None,
         partialFingerprints={"dangzero/v1": finding.fingerprint},
         occurrenceCount=max(finding.count, 1),
         baselineState=("unchanged" if finding.known else "new") if has_baseline else None,
@@ -55,14 +56,16 @@ def _sentences(finding: Finding) -> list[str]:
 
 def _site(frames: Sequence[Frame], repository: Repository) -> Frame | None:
     """The first frame that a viewer can show in the repository, or else the next best."""
+    frames = list(filter(has_place, frames))
     own = [frame for frame in frames if frame.is_user]
     here = (frame for frame in own if frame.line and repository.source(frame))
     return next(here, None) or next(iter(own or frames), None)
 
 
 def _program(finding: Finding) -> Frame:
-    """Stands in when no stack was recorded, as GitHub refuses a result without a location."""
-    return Frame(module=finding.processes[0].program if finding.processes else None)
+    """Stands in when no frame has a place, as GitHub refuses a result without one."""
+    program = finding.processes[0].program if finding.processes else None
+    return Frame(module=program or "unknown-program")
 
 
 def _step(finding: Finding, moment: Moment, repository: Repository) -> Json:
@@ -97,5 +100,5 @@ def _related(finding: Finding, repository: Repository) -> list[Json]:
     return [
         {"id": number, **location(frame, repository, text)}
         for number, (frame, text) in enumerate(places, 1)
-        if frame
+        if frame and has_place(frame)
     ]

@@ -63,6 +63,8 @@ def descriptors() -> list[Json]:
             "defaultConfiguration": {"level": rule.level},
             "properties": {
                 "precision": "very-high",
+                # GitHub calls these "high" and "low".
+                "security-severity": "8.0" if rule.level == "error" else "3.0",
                 "tags": ["security", f"external/cwe/cwe-{rule.weakness}"],
             },
         }
