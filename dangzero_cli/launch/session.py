@@ -14,14 +14,15 @@ from dangzero_cli.launch import environment
 from dangzero_cli.launch.launcher import Launch, Outcome
 from dangzero_cli.launch.program import Program, find_program
 from dangzero_cli.launch.refusal import refuse_uncheckable
-from dangzero_cli.model import Crash, Finding, Report
+from dangzero_cli.model import Crash, Finding, Gap, Report
 from dangzero_cli.model.options import Options
 from dangzero_cli.runs import sharing, store
 from dangzero_cli.runs.baseline import load_baseline
 from dangzero_cli.runs.directory import Manifest, RunDirectory
 from dangzero_cli.runs.events import RefusalEvent, WarningEvent
+from dangzero_cli.runs.gaps import warning_text
 from dangzero_cli.runs.journal import Journal
-from dangzero_cli.runs.reader import build_report, save_journal, warning_text
+from dangzero_cli.runs.reader import build_report, save_journal
 from dangzero_cli.runs.records import Records
 from dangzero_cli.runs.survivors import survivors_warning
 
@@ -105,10 +106,10 @@ class Session:
 
     def finish(self, outcome: Outcome) -> Report:
         """Store how the program ended. The report's run has the exit status for `run`."""
-        ended = replace(self._manifest, program_exit=outcome.status, warnings=outcome.warnings)
-        return self._conclude(ended, killed=outcome.signal is not None)
+        ended = replace(self._manifest, program_exit=outcome.status, signal=outcome.signal)
+        return self._conclude(replace(ended, warnings=outcome.warnings))
 
-    def _conclude(self, manifest: Manifest, *, killed: bool = False) -> Report:
+    def _conclude(self, manifest: Manifest) -> Report:
         manifest = replace(manifest, duration=round(time.time() - manifest.started, 3))
         with contextlib.suppress(OSError):
             self._journal.stop_watching()
@@ -117,14 +118,14 @@ class Session:
         with contextlib.suppress(OSError):  # A core that cannot move is reported where it is.
             self._collect_cores()
         report = build_report(self.directory, manifest, self._records)
-        run = replace(report.runs[0], exit=manifest.exit or self._exit_status(report, killed))
+        run = replace(report.runs[0], exit=manifest.exit or self._exit_status(report))
         findings = len(report.findings) + run.lost_findings
         self._manifest = replace(manifest, exit=run.exit, findings=findings)
         try:
             self._store(seal=not survivors)
         except OSError as error:
             gap = f"the run is incomplete: cannot write to {self.directory.path}: {error.strerror}"
-            run = replace(run, complete=False, warnings=(*run.warnings, gap))
+            run = replace(run, complete=False, unchecked=(*run.unchecked, Gap(gap)))
         return replace(report, runs=(run,))
 
     def _fill_directory(self, watched: bool) -> Path:
@@ -138,11 +139,11 @@ class Session:
                 "Make room there, or name another with --out.",
             ) from error
 
-    def _exit_status(self, report: Report, killed: bool) -> int | None:
+    def _exit_status(self, report: Report) -> int | None:
         run = report.runs[0]
         if report.new_findings or run.lost_findings:
             return self._manifest.options.error_exitcode
-        return run.program_exit if run.checked or killed else DangzeroError.exit_status
+        return run.program_exit if run.checked or run.signal else DangzeroError.exit_status
 
     def _store(self, *, seal: bool) -> None:
         if self._records.write_error:

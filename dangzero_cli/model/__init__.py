@@ -16,7 +16,7 @@ from dangzero_cli.model.finding import (
     Process,
     Stacks,
 )
-from dangzero_cli.model.report import Coverage, Crash, Report, Run, Scans
+from dangzero_cli.model.report import Coverage, Crash, Gap, Report, Run, Scans
 from dangzero_cli.model.stack import Excerpt, Frame, Module, Stack
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "Excerpt",
     "Finding",
     "Frame",
+    "Gap",
     "HeapObject",
     "Holder",
     "Kind",

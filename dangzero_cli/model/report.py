@@ -31,6 +31,13 @@ class Crash(Struct, frozen=True, kw_only=True):
     process: Process
 
 
+class Gap(Struct, frozen=True):
+    """Something that went unchecked, in one sentence."""
+
+    text: str
+    excused: bool = False  # it was asked for, or is the price of a mechanism: --strict passes it
+
+
 class Run(Struct, frozen=True, kw_only=True):
     """One `dangzero run`, with all its processes."""
 
@@ -51,9 +58,21 @@ class Run(Struct, frozen=True, kw_only=True):
     coverage: Coverage = Coverage()
     scans: Scans = Scans()
     warnings: tuple[str, ...] = ()
+    unchecked: tuple[Gap, ...] = ()  # the warnings, the mode's limits, and how processes ended
+    signal: int | None = None  # that ended the program
     crashes: tuple[Crash, ...] = ()
     suppressed: dict[str, int] = {}  # hits, by the name of the suppression
     lost_findings: int = 0  # counted by the runtime, but not written for lack of room
+
+    @property
+    def unexcused(self) -> tuple[str, ...]:
+        """The gaps that fail --strict."""
+        return tuple(gap.text for gap in self.unchecked if not gap.excused)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What to tell a person. The coverage line has the other gaps."""
+        return tuple(dict.fromkeys((*self.warnings, *self.unexcused)))
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -4,9 +4,9 @@ from collections import Counter
 
 from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.report import Report, Run
-from dangzero_cli.model.text import plural, shell_command
+from dangzero_cli.model.text import plural, shell_command, signal_name
 
-_MODE_LIMITS = {
+MODE_LIMITS = {
     "harden": "--mode harden does not detect uses after free",
     "survive": "--mode survive hides bugs, and does not detect reads after free",
 }
@@ -24,7 +24,7 @@ def is_clean(report: Report) -> bool:
 
 def _unqualified(run: Run) -> bool:
     whole = run.checked and run.complete and run.mode == "detect"
-    return whole and not run.warnings and not run.crashes and not run.lost_findings
+    return whole and not (run.unchecked or run.warnings or run.crashes or run.lost_findings)
 
 
 def verdict(report: Report) -> str:
@@ -41,6 +41,8 @@ def verdict(report: Report) -> str:
         parts.append(f"{known:,} in the baseline")
     if report.suppressed:
         parts.append(f"{report.suppressed:,} suppressed")
+    if signals := sorted({run.signal for run in report.runs if run.signal}):
+        parts.append(f"ended by {' and '.join(map(signal_name, signals))}")
     if any(run.crashes for run in report.runs):
         parts.append("a process crashed")
     if not all(run.complete for run in report.runs):
@@ -50,7 +52,7 @@ def verdict(report: Report) -> str:
 
 def _none(report: Report) -> str:
     coverage = report.coverage
-    whole = coverage.protected == coverage.objects and not any(run.warnings for run in report.runs)
+    whole = coverage.protected == coverage.objects and not any(run.notices for run in report.runs)
     return "no findings" if whole else "no findings in what was checked"
 
 
@@ -58,7 +60,7 @@ def coverage(report: Report) -> str:
     """`1,204 of 1,204 objects protected (100%)`, or what the mode does not check."""
     total = report.coverage
     modes = {run.mode for run in report.runs}
-    limits = [limit for mode, limit in _MODE_LIMITS.items() if mode in modes]
+    limits = [limit for mode, limit in MODE_LIMITS.items() if mode in modes]
     if "detect" not in modes:
         return "; ".join([plural(total.objects, "object"), *limits])
     if not total.objects:

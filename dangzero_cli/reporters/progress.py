@@ -22,7 +22,9 @@ class Progress:
         """Print findings, crashes and warnings."""
         for arrival in arrivals:
             if isinstance(arrival, Finding):
-                self._show_finding(arrival)
+                # Later hits add to a leak's bytes and objects, so it waits for the end.
+                if arrival.kind != "leak":
+                    self._show_finding(arrival)
             elif isinstance(arrival, Crash):
                 console.write(text.format_crash(arrival) + "\n")
             elif arrival not in self._warnings:
@@ -33,10 +35,11 @@ class Progress:
         """Print what is left, and the verdict. A run that is `named` was put there by --out."""
         run = report.runs[0]
         shown = {(finding.kind, finding.stacks) for finding in self._shown}
-        self.show(each for each in report.new_findings if (each.kind, each.stacks) not in shown)
         for finding in report.new_findings:
+            if (finding.kind, finding.stacks) not in shown:
+                self._show_finding(finding)
             self._show_suppressions(finding)  # its later hits may have had other stacks
-        self.show(run.warnings)
+        self.show(run.notices)
         if not self._quiet or not run.checked:
             console.write(text.format_verdict(report))
         if not self._quiet and report.new_findings:

@@ -127,7 +127,7 @@ def _run_lines(run: Run) -> Iterator[str]:
     command = shell_command(run.command) or "processes started with `dangzero env`"
     facts = [run.backend, run.mode] + ([] if run.exit is None else [f"exit {run.exit}"])
     yield f"{click.style('Run:', bold=True)} {command} ({printable(', '.join(facts))})"
-    for warning in run.warnings:
+    for warning in run.notices:
         yield f"  {click.style('warning:', fg='yellow', bold=True)} {printable(warning)}"
     for name, hits in run.suppressed.items():
         yield f"  suppressed: {printable(name)} ({plural(hits, 'hit')})"

@@ -30,6 +30,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     baseline: tuple[str, ...] = ()  # fingerprints
     duration: float | None = None
     program_exit: int | None = None
+    signal: int | None = None  # that ended the program
     exit: int | None = None
     failure: str | None = None  # why dangzero refused the program, or could not go on
     findings: int | None = None  # distinct, and not suppressed, when the run ended

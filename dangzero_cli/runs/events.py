@@ -82,6 +82,7 @@ class CrashEvent(_Event, kw_only=True, tag="crash"):
 
 class WarningEvent(_Event, kw_only=True, tag="warning"):
     message: str
+    excused: bool = False
 
 
 class RefusalEvent(_Event, kw_only=True, tag="refusal"):

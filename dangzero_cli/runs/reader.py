@@ -2,17 +2,18 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from dangzero_cli.model import Finding, Report, Run
+from dangzero_cli.model import Finding, Gap, Report, Run
 from dangzero_cli.model.merge import apply_baseline, merge_findings
-from dangzero_cli.model.text import plural
+from dangzero_cli.runs import gaps
 from dangzero_cli.runs.directory import Manifest, RunDirectory, write_atomically
-from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent, RefusalEvent, WarningEvent
-from dangzero_cli.runs.journal import Counters, Journal
+from dangzero_cli.runs.endings import of_endings
+from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent, RefusalEvent
+from dangzero_cli.runs.journal import Journal
 from dangzero_cli.runs.records import Records
 
 
@@ -40,10 +41,13 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
     for at, event in events.items():
         if isinstance(event, FindingEvent | CrashEvent):
             records.add(at, event)
-    gaps = list(_gaps(directory, manifest, journal, counters))
+    incomplete = list(gaps.of_recording(directory, manifest, journal, counters))
     refused = any(isinstance(event, RefusalEvent) for event in events.values())
     checked = counters.processes > 0 and not (refused and counters.coverage.objects == 0)
-    warnings = [*_event_warnings(events.values()), *manifest.warnings, *gaps]
+    warned = [*gaps.told_by_runtime(events.values()), *map(Gap, manifest.warnings), *incomplete]
+    explained = not all(gap.excused for gap in warned)
+    warned += gaps.of_coverage(manifest, counters, explained=explained)
+    unchecked = [*warned, *gaps.of_mode(manifest), *of_endings(manifest, records.crashes())]
     run = Run(
         command=manifest.command,
         cwd=manifest.cwd,
@@ -55,13 +59,15 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
         duration=manifest.duration,
         exit=manifest.exit,
         program_exit=manifest.program_exit,
-        complete=not gaps,
+        signal=manifest.signal,
+        complete=not incomplete,
         checked=checked,
         processes=counters.processes,
         mechanisms=counters.mechanisms,
         coverage=counters.coverage,
         scans=counters.scans,
-        warnings=(*warnings, *_coverage_warnings(manifest, counters, explained=bool(warnings))),
+        warnings=tuple(dict.fromkeys(gap.text for gap in warned)),
+        unchecked=tuple(dict.fromkeys(unchecked)),
         crashes=records.crashes(),
         suppressed=records.suppressed(events),
         lost_findings=max(0, counters.findings - _finding_count(events.values())),
@@ -70,52 +76,8 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
     return apply_baseline(Report(runs=(run,), findings=findings), set(manifest.baseline))
 
 
-def warning_text(event: WarningEvent | RefusalEvent) -> str:
-    """An event's message, which names the program if that went unchecked."""
-    if isinstance(event, RefusalEvent) and event.program not in event.message:
-        return f"{event.program} is not checked: {event.message}"
-    return event.message
-
-
-def _event_warnings(events: Iterable[Event]) -> list[str]:
-    texts = (warning_text(each) for each in events if isinstance(each, WarningEvent | RefusalEvent))
-    return list(dict.fromkeys(texts))
-
-
 def _finding_count(events: Iterable[Event]) -> int:
     return sum(isinstance(event, FindingEvent) for event in events)
-
-
-def _gaps(
-    directory: RunDirectory, manifest: Manifest, journal: Journal, counters: Counters
-) -> Iterator[str]:
-    """Why the report may lack something that happened."""
-    if manifest.failure:
-        yield manifest.failure
-    elif manifest.command and manifest.program_exit is None:
-        if directory.is_locked():
-            yield "the run is incomplete: it is still going on"
-        else:
-            yield "the run is incomplete: it was killed, or its disk filled, before it ended"
-    if not journal.path.is_file():
-        yield "the run is incomplete: its journal is missing, so counts and warnings are unknown"
-    if counters.lost:
-        yield (
-            f"the run is incomplete: {plural(counters.lost, 'event')} found no room, "
-            "as the disk or the journal was full"
-        )
-    elif journal.torn:
-        yield "the run is incomplete: an event was cut short, by a kill or a full disk"
-
-
-def _coverage_warnings(manifest: Manifest, counters: Counters, *, explained: bool) -> Iterator[str]:
-    unprotected = counters.coverage.objects - counters.coverage.protected
-    if not counters.processes and not explained:
-        yield "the runtime did not start in any process"
-    elif manifest.options.sample and unprotected:
-        yield f"--sample left {plural(unprotected, 'object')} unprotected"
-    elif manifest.options.mode == "detect" and unprotected and not explained:
-        yield f"{plural(unprotected, 'object')} had no alias, and went unchecked"
 
 
 def _with_core(finding: Finding, directory: RunDirectory) -> Finding:

@@ -38,7 +38,7 @@ def share(coverage: Coverage) -> float:
 
 def warnings(report: Report) -> Counter[str]:
     """Each distinct warning, with the number of runs that gave it."""
-    return Counter(warning for run in report.runs for warning in dict.fromkeys(run.warnings))
+    return Counter(warning for run in report.runs for warning in run.notices)
 
 
 def suppressed(report: Report) -> Counter[str]:

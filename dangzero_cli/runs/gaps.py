@@ -1,0 +1,67 @@
+"""Everything that a run left unchecked. A run is clean only if this module finds nothing."""
+
+from collections.abc import Iterable, Iterator
+
+from dangzero_cli.model import Gap
+from dangzero_cli.model.text import plural
+from dangzero_cli.model.verdict import MODE_LIMITS
+from dangzero_cli.runs.directory import Manifest, RunDirectory
+from dangzero_cli.runs.events import Event, RefusalEvent, WarningEvent
+from dangzero_cli.runs.journal import Counters, Journal
+
+
+def warning_text(event: WarningEvent | RefusalEvent) -> str:
+    """An event's message, which names the program if that went unchecked."""
+    if isinstance(event, RefusalEvent) and event.program not in event.message:
+        return f"{event.program} is not checked: {event.message}"
+    return event.message
+
+
+def told_by_runtime(events: Iterable[Event]) -> Iterator[Gap]:
+    """What a process knew that it could not check."""
+    for event in events:
+        if isinstance(event, WarningEvent):
+            yield Gap(warning_text(event), excused=event.excused)
+        elif isinstance(event, RefusalEvent):
+            yield Gap(warning_text(event))
+
+
+def of_recording(
+    directory: RunDirectory, manifest: Manifest, journal: Journal, counters: Counters
+) -> Iterator[Gap]:
+    """Why the report may lack something that happened."""
+    if manifest.failure:
+        yield Gap(manifest.failure)
+    elif manifest.command and manifest.program_exit is None:
+        if directory.is_locked():
+            yield _incomplete("it is still going on")
+        else:
+            yield _incomplete("it was killed, or its disk filled, before it ended")
+    if not journal.path.is_file():
+        yield _incomplete("its journal is missing, so counts and warnings are unknown")
+    if counters.lost:
+        events = plural(counters.lost, "event")
+        yield _incomplete(f"{events} found no room, as the disk or the journal was full")
+    elif journal.torn:
+        yield _incomplete("an event was cut short, by a kill or a full disk")
+
+
+def of_coverage(manifest: Manifest, counters: Counters, *, explained: bool) -> Iterator[Gap]:
+    """What the counters show. `explained` means that another gap already gives the cause."""
+    unprotected = counters.coverage.objects - counters.coverage.protected
+    if not counters.processes and not explained:
+        yield Gap("the runtime did not start in any process")
+    elif manifest.options.sample and unprotected:
+        yield Gap(f"--sample left {plural(unprotected, 'object')} unprotected", excused=True)
+    elif manifest.options.mode == "detect" and unprotected and not explained:
+        yield Gap(f"{plural(unprotected, 'object')} had no alias, and went unchecked")
+
+
+def of_mode(manifest: Manifest) -> Iterator[Gap]:
+    """What the mode does not look for."""
+    if limit := MODE_LIMITS.get(manifest.options.mode):
+        yield Gap(limit, excused=True)
+
+
+def _incomplete(why: str) -> Gap:
+    return Gap(f"the run is incomplete: {why}")
