@@ -9,7 +9,7 @@ from functools import cached_property
 from dangzero_cli.model import Module
 from dangzero_cli.symbols import debug_files
 from dangzero_cli.symbols.dwarf.debug_info import Call, DebugInfo
-from dangzero_cli.symbols.elf import ElfFile, Unreadable, open_elf
+from dangzero_cli.symbols.elf import ElfFile, UnreadableError, open_elf
 from dangzero_cli.symbols.sources import SourceMap
 from dangzero_cli.symbols.symbol_table import SymbolTable
 
@@ -21,6 +21,7 @@ class Lack(Enum):
     SAME_BUILD = auto()
     DEBUG_INFO = auto()
     SOUND_DEBUG_INFO = auto()
+    SOUND_READER = auto()  # our own bug
 
 
 class Binary:
@@ -47,9 +48,11 @@ class Binary:
         """What the debug information says of the address, innermost first."""
         try:
             return self._debug_info.calls(address) if self._debug_info else []
-        except Unreadable:
-            self.lack = Lack.SOUND_DEBUG_INFO
-            return []
+        except UnreadableError:
+            self.lack = self.lack or Lack.SOUND_DEBUG_INFO
+        except Exception:  # It must not cost the user a finding.
+            self.lack = Lack.SOUND_READER
+        return []
 
     def was_overwritten(self) -> bool:
         """Whether an open file was written in place, as `cp` does, so that reads mean nothing."""
@@ -81,6 +84,6 @@ class Binary:
 
 
 def _embedded_symbols(elf: ElfFile | None) -> Iterator[ElfFile]:
-    with suppress(Unreadable):
+    with suppress(UnreadableError):
         if elf and (embedded := elf.embedded_symbols()):
             yield embedded

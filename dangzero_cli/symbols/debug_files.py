@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from dangzero_cli import xdg
-from dangzero_cli.symbols.elf import ElfFile, Unreadable, open_elf
+from dangzero_cli.symbols.elf import ElfFile, UnreadableError, open_elf
 
 DIRECTORIES_VARIABLE = "DANGZERO_DEBUG_DIRS"
 SYSTEM_DIRECTORY = "/usr/lib/debug"
@@ -28,7 +28,7 @@ def by_build_id(build_id: str | None) -> ElfFile | None:
 
 def by_link(binary: ElfFile) -> ElfFile | None:
     """The file that .gnu_debuglink names, looked for where GDB looks."""
-    with suppress(Unreadable):
+    with suppress(UnreadableError):
         link = binary.section(".gnu_debuglink")
         name, crc = link.string(0), int.from_bytes(link.read()[-CRC_SIZE:], "little")
         home = os.path.dirname(os.path.realpath(binary.path))
@@ -43,7 +43,7 @@ def by_link(binary: ElfFile) -> ElfFile | None:
 
 def shared_part(debug: ElfFile) -> ElfFile | None:
     """The file into which dwz moved what several debug files have in common."""
-    with suppress(Unreadable):
+    with suppress(UnreadableError):
         name, _, raw_id = debug.section(".gnu_debugaltlink").read().partition(b"\0")
         if not raw_id:
             return None

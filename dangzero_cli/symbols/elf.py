@@ -4,10 +4,12 @@ import io
 import lzma
 import os
 import stat
+import struct
 import weakref
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, BinaryIO, Self
 
@@ -19,9 +21,24 @@ COMPRESS_ZSTD = 2  # ELFCOMPRESS_ZSTD
 ZDEBUG_HEADER_SIZE = 12  # "ZLIB" and the size, in the old .zdebug_* sections
 STRING_CHUNK = 512  # holds nearly every name in one read
 
-# A damaged file can make a parser, ours or pyelftools, fail in any way at all. None of them may
-# cost the user a finding, so those who read a file catch this and make do with less.
-Unreadable = Exception
+
+class UnreadableError(Exception):
+    """A file is damaged, or lacks a part. Those who read one catch this and make do with less."""
+
+
+@contextmanager
+def _in_library() -> Iterator[None]:
+    """Only for calls to pyelftools and the unpackers, which fail on damage in any way at all."""
+    try:
+        yield
+    except Exception as error:
+        raise UnreadableError(str(error)) from error
+
+
+def unpack_rows(row: struct.Struct, data: bytes) -> Iterator[tuple[int, ...]]:
+    if len(data) % row.size:
+        raise UnreadableError("a table ends within a row")
+    return row.iter_unpack(data)
 
 
 class Section:
@@ -41,9 +58,14 @@ class Section:
 
     def read(self, offset: int = 0, size: int | None = None) -> bytes:
         """Up to `size` bytes, and never any beyond the section."""
-        left = max(self.size - offset, 0)
-        self._stream.seek(self._start + offset)
-        return self._stream.read(left if size is None else min(size, left))
+        left = self.size - offset
+        if offset < 0 or left <= 0:
+            return b""
+        try:
+            self._stream.seek(self._start + offset)
+            return self._stream.read(left if size is None else min(size, left))
+        except OSError as error:
+            raise UnreadableError(error.strerror) from error
 
     def part(self, offset: int, size: int) -> "Section":
         return Section(self._stream, self._start + offset, min(size, self.size - offset))
@@ -52,7 +74,7 @@ class Section:
         size = STRING_CHUNK
         while (end := (chunk := self.read(offset, size)).find(0)) < 0:
             if len(chunk) < size:
-                raise ValueError("string runs past its section")
+                raise UnreadableError("string runs past its section")
             size *= 8
         return os.fsdecode(chunk[:end])
 
@@ -65,15 +87,18 @@ class ElfFile:
         self._stream = stream
         self.close = weakref.finalize(self, stream.close)
         self._whole = Section(stream, 0, stream.seek(0, os.SEEK_END))
-        self._elf = ELFFile(stream)
+        with _in_library():
+            self._elf = ELFFile(stream)
         if self._elf.elfclass != 64 or not self._elf.little_endian:
-            raise ValueError("not an x86-64 file")
+            raise UnreadableError("not an x86-64 file")
         self._sections: dict[str, list[Section]] = {}
 
     @cached_property
     def _headers(self) -> dict[str, list[Any]]:
         headers = defaultdict(list)
-        for section in self._elf.iter_sections():
+        with _in_library():
+            sections = list(self._elf.iter_sections())
+        for section in sections:
             if section["sh_type"] != "SHT_NOBITS":
                 headers[section.name.replace(".zdebug_", ".debug_")].append(section)
         return dict(headers)
@@ -94,31 +119,41 @@ class ElfFile:
     def _load(self, header: Any) -> Section:
         stored = self._whole.part(header["sh_offset"], header["sh_size"])
         if header.name.startswith(".zdebug_"):
-            return Section.of(zlib.decompress(stored.read(ZDEBUG_HEADER_SIZE)))
+            return Section.of(_unpacked(zlib.decompress, stored.read(ZDEBUG_HEADER_SIZE)))
         if not header.compressed:
             return stored
         layout = self._elf.structs.Elf_Chdr
         packed = stored.read(layout.sizeof())
         if int.from_bytes(stored.read(0, 4), "little") == COMPRESS_ZSTD:
             unpacker = zstandard.ZstdDecompressor().decompressobj(read_across_frames=True)
-            return Section.of(unpacker.decompress(packed))
-        return Section.of(zlib.decompress(packed))
+            return Section.of(_unpacked(unpacker.decompress, packed))
+        return Section.of(_unpacked(zlib.decompress, packed))
 
     @cached_property
     def build_id(self) -> str | None:
         notes = (note for note in self._notes() if note["n_type"] == "NT_GNU_BUILD_ID")
-        return next((str(note["n_desc"]) for note in notes), None)
+        with _in_library():
+            return next((str(note["n_desc"]) for note in notes), None)
 
     def _notes(self) -> Iterator[Any]:
         for header in self._headers.get(".note.gnu.build-id", []):
             yield from header.iter_notes()
         # A linker script may have put the note in a section of another name.
-        for segment in self._elf.iter_segments("PT_NOTE"):
-            yield from segment.iter_notes()  # type: ignore[attr-defined]
+        for segment in self._segments("PT_NOTE"):
+            yield from segment.iter_notes()
 
     @cached_property
     def _loaded(self) -> list[Any]:
-        return [segment.header for segment in self._elf.iter_segments("PT_LOAD")]
+        return [segment.header for segment in self._segments("PT_LOAD")]
+
+    def _segments(self, kind: str) -> list[Any]:
+        with _in_library():
+            return list(self._elf.iter_segments(kind))
+
+    def _segment(self, kind: str) -> Any:
+        for segment in self._segments(kind):
+            return segment
+        raise UnreadableError(f"no {kind}")
 
     def at_address(self, address: int, size: int) -> bytes:
         """The bytes that the loader would put there."""
@@ -129,7 +164,7 @@ class ElfFile:
 
     def unwind_index(self) -> tuple[int, bytes]:
         """The address and the contents of .eh_frame_hdr."""
-        segment = next(self._elf.iter_segments("PT_GNU_EH_FRAME"))
+        segment = self._segment("PT_GNU_EH_FRAME")
         return segment["p_vaddr"], self.at_address(segment["p_vaddr"], segment["p_filesz"])
 
     @cached_property
@@ -142,10 +177,13 @@ class ElfFile:
         """The table of dynamic symbols and its strings, even without section headers."""
         if self._headers.keys() - {""}:
             return self.section(".dynsym"), self.section(".dynstr")
-        dynamic: Any = next(self._elf.iter_segments("PT_DYNAMIC"))
-        _, table_at = dynamic.get_table_offset("DT_SYMTAB")
-        _, strings_at = dynamic.get_table_offset("DT_STRTAB")
-        table_size = dynamic.num_symbols() * self._elf.structs.Elf_Sym.sizeof()
+        dynamic = self._segment("PT_DYNAMIC")
+        with _in_library():
+            _, table_at = dynamic.get_table_offset("DT_SYMTAB")
+            _, strings_at = dynamic.get_table_offset("DT_STRTAB")
+            table_size = dynamic.num_symbols() * self._elf.structs.Elf_Sym.sizeof()
+        if table_at is None or strings_at is None:
+            raise UnreadableError("no dynamic symbols")
         whole = self._whole
         return whole.part(table_at, table_size), whole.part(strings_at, whole.size)
 
@@ -160,7 +198,9 @@ class ElfFile:
     def embedded_symbols(self) -> "ElfFile | None":
         """The small symbol file that Fedora and its kin pack into stripped binaries."""
         packed = self.section(".gnu_debugdata").read()
-        return ElfFile(self.path, io.BytesIO(lzma.decompress(packed))) if packed else None
+        if not packed:
+            return None
+        return ElfFile(self.path, io.BytesIO(_unpacked(lzma.decompress, packed)))
 
     def status(self) -> os.stat_result:
         return os.fstat(self._stream.fileno())
@@ -169,13 +209,18 @@ class ElfFile:
 NO_SECTION = Section.of(b"")
 
 
+def _unpacked(unpack: Callable[[bytes], bytes], packed: bytes) -> bytes:
+    with _in_library():
+        return unpack(packed)
+
+
 def open_elf(path: str) -> ElfFile | None:
     """The file at `path`, or None if it is missing or is no ELF file that we can read."""
     try:
-        if not stat.S_ISREG(os.stat(path).st_mode):
+        if "\0" in path or not stat.S_ISREG(os.stat(path).st_mode):
             return None
         elf = ElfFile(path, open(path, "rb"))  # noqa: SIM115
         _ = elf.build_id
-    except Unreadable:
+    except (OSError, UnreadableError):
         return None
     return elf

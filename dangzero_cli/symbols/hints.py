@@ -16,6 +16,7 @@ _REASONS = {
     Lack.FILE: "is gone or cannot be read, so its frames have no names.",
     Lack.SAME_BUILD: "has changed since it ran, so its frames have no names: run it again.",
     Lack.SOUND_DEBUG_INFO: "has debug information that cannot be read: build it again.",
+    Lack.SOUND_READER: "has debug information that met a bug in dangzero: please report it.",
 }
 # Debian and Ubuntu name a debug package PACKAGE-dbgsym, but for a few from before that rule.
 _OLDER_NAMES = (

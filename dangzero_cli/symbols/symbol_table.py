@@ -7,12 +7,13 @@ from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
-from dangzero_cli.symbols.elf import ElfFile, Section, Unreadable
+from dangzero_cli.symbols.elf import ElfFile, Section, UnreadableError, unpack_rows
 from dangzero_cli.symbols.range_map import RangeMap
 from dangzero_cli.symbols.variants import function_sizes, variants
 
 # pyelftools takes seconds over the symbols of a large program, and struct a fiftieth of that.
 SYMBOL = struct.Struct("<IBxHQQ")
+VERSION = struct.Struct("<H")
 TYPE_MASK = 0x0F  # of st_info; the rest is the binding, 0 for a local symbol
 WEAK = 2 << 4
 FUNCTION_TYPES = frozenset({2, 10})  # STT_FUNC, STT_GNU_IFUNC
@@ -61,10 +62,10 @@ class SymbolTable:
 
 def _read(elf: ElfFile, types: frozenset[int]) -> Iterator[tuple[int, int, _Stored]]:
     for read_table in (_full_table, _dynamic_table):
-        with suppress(Unreadable):
+        with suppress(UnreadableError):
             table, strings, versions = read_table(elf)
             for (name, info, section, start, size), version in zip(
-                SYMBOL.iter_unpack(table), versions, strict=False
+                unpack_rows(SYMBOL, table), versions, strict=False
             ):
                 if size and section and info & TYPE_MASK in types:
                     yield start, start + size, (start, strings, name, info, version)
@@ -72,7 +73,7 @@ def _read(elf: ElfFile, types: frozenset[int]) -> Iterator[tuple[int, int, _Stor
 
 def _read_variants(elf: ElfFile) -> Iterator[tuple[int, int, _Stored]]:
     """Each variant goes by the names of the resolvers that may choose it."""
-    with suppress(Unreadable):
+    with suppress(UnreadableError):
         chosen = [
             (start, stored)
             for low, high, stored in _read(elf, RESOLVER_TYPES)
@@ -89,14 +90,14 @@ def _full_table(elf: ElfFile) -> tuple[bytes, Section, Iterator[int]]:
 
 def _dynamic_table(elf: ElfFile) -> tuple[bytes, Section, Iterator[int]]:
     table, strings = elf.dynamic_symbols()
-    versions = memoryview(elf.section(".gnu.version").read()).cast("H")
+    versions = [version for (version,) in unpack_rows(VERSION, elf.section(".gnu.version").read())]
     return table.read(), strings, iter(versions) if versions else repeat(0)
 
 
 def _innermost(table: RangeMap[_Stored], address: int) -> list[Symbol]:
     symbols = []
     for start, strings, name_at, info, version in table.holding(address):
-        with suppress(Unreadable):
+        with suppress(UnreadableError):
             name, _, suffix = strings.string(name_at).partition("@")
             obsolete = bool(version & OLD_VERSION) or suffix[:1] not in ("", "@")
             symbols.append(Symbol(name, start, info > TYPE_MASK, bool(info & WEAK), obsolete))

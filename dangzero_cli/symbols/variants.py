@@ -8,12 +8,13 @@ import re
 import struct
 from collections.abc import Iterator
 
-from dangzero_cli.symbols.elf import ElfFile
+from dangzero_cli.symbols.elf import ElfFile, unpack_rows
 
 LEA_RIP_RELATIVE = re.compile(rb"[\x48\x4c]\x8d[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](....)", re.DOTALL)
 # Version 1, with the encodings that every x86-64 linker writes: signed 32-bit offsets.
 UNWIND_INDEX_MARK = b"\x01\x1b\x03\x3b"
 UNWIND_INDEX_HEADER_SIZE = 12
+UNWIND_INDEX_ROW = struct.Struct("<ii")
 FDE_SIZE_AT = 12  # after the length, the CIE pointer and the start
 
 
@@ -30,6 +31,6 @@ def function_sizes(elf: ElfFile, starts: set[int]) -> dict[int, int]:
         return {}
     return {
         base + start: int.from_bytes(elf.at_address(base + entry + FDE_SIZE_AT, 4), "little")
-        for start, entry in struct.iter_unpack("<ii", index[UNWIND_INDEX_HEADER_SIZE:])
+        for start, entry in unpack_rows(UNWIND_INDEX_ROW, index[UNWIND_INDEX_HEADER_SIZE:])
         if base + start in starts
     }

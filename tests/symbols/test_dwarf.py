@@ -10,6 +10,10 @@ import pytest
 
 from dangzero_cli.model import Module
 from dangzero_cli.symbols import Symbolizer
+from dangzero_cli.symbols.dwarf.codes import Form
+from dangzero_cli.symbols.dwarf.cursor import Cursor
+from dangzero_cli.symbols.dwarf.lines import LineTable
+from dangzero_cli.symbols.elf import UnreadableError
 from tests.support import compile_program
 from tests.symbols.helpers import (
     LIBC,
@@ -200,5 +204,22 @@ def test_a_damaged_file_never_raises(tmp_path, compiler, flags):
             assert (frame.module, frame.offset) == (module.path, address)
             outcomes.add((frame.function is not None, frame.line is not None))
         symbolizer.variable(module, addresses[0])
-        symbolizer.hint(module)
+        assert "bug in dangzero" not in (symbolizer.hint(module) or "")
     assert outcomes >= {(True, True), (True, False), (False, False)}
+
+
+def test_a_bug_of_our_own_is_not_called_damage(monkeypatch):
+    app = compile_program(PROGRAMS / "timer.c")
+    monkeypatch.setattr(LineTable, "find", lambda self, address: {}[address])
+    symbolizer, module = Symbolizer(), module_of(app)
+
+    [frame] = symbolizer.frames(module, inside(app, "open_session"))
+
+    assert (frame.function, frame.line) == ("open_session", None)
+    assert "a bug in dangzero" in symbolizer.hint(module)
+
+
+@pytest.mark.parametrize("data", [b"", b"\x80", b"\x16" * 5000, b"\x7f", b"\x08abc"])
+def test_a_value_that_is_cut_unknown_or_endlessly_indirect_is_damage(data):
+    with pytest.raises(UnreadableError):
+        Cursor(data).number(Form.INDIRECT)

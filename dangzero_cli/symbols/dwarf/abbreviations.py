@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dangzero_cli.symbols.dwarf.codes import Attribute, Form
 from dangzero_cli.symbols.dwarf.cursor import FORM_SIZES, Cursor
+from dangzero_cli.symbols.elf import UnreadableError
 
 
 class Field(NamedTuple):
@@ -42,7 +43,7 @@ class Abbreviations(dict[int, Abbreviation]):
             if code == wanted:
                 return self[code]
         self._cursor.at -= 1  # what follows is another unit's table
-        raise KeyError(wanted)
+        raise UnreadableError(f"no abbreviation {wanted}")
 
 
 def _read_abbreviation(cursor: Cursor) -> Abbreviation:

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from dangzero_cli.symbols.dwarf.codes import ADDRESS_SIZE, Form
-from dangzero_cli.symbols.elf import Section
+from dangzero_cli.symbols.elf import Section, UnreadableError
 
 LEB_MORE = 0x80
 LEB_SIGN = 0x40
@@ -44,6 +44,10 @@ _BLOCK_LENGTHS: dict[int, int] = {
 }
 
 
+class TruncatedError(UnreadableError):
+    """The data ends within a value."""
+
+
 class Value(NamedTuple):
     """An attribute as it is stored. For a string in place, `number` is where it starts."""
 
@@ -65,7 +69,7 @@ class Cursor:
         start = self.at
         self.at += size
         if self.at > len(self.data):
-            raise ValueError("truncated DWARF")
+            raise TruncatedError
         return int.from_bytes(self.data[start : self.at], "little", signed=signed)
 
     def address(self) -> int:
@@ -81,18 +85,21 @@ class Cursor:
         return self.fixed(8) if length == DWARF64_MARK else length
 
     def uleb(self) -> int:
-        number = self.data[self.at]
-        self.at += 1
-        if number < LEB_MORE:
-            return number
-        number -= LEB_MORE
-        for shift in LEB_SHIFTS:
-            byte = self.data[self.at]
+        try:
+            number = self.data[self.at]
             self.at += 1
-            if byte < LEB_MORE:
-                return number | byte << shift
-            number |= (byte - LEB_MORE) << shift
-        raise ValueError("overlong number")
+            if number < LEB_MORE:
+                return number
+            number -= LEB_MORE
+            for shift in LEB_SHIFTS:
+                byte = self.data[self.at]
+                self.at += 1
+                if byte < LEB_MORE:
+                    return number | byte << shift
+                number |= (byte - LEB_MORE) << shift
+        except IndexError:
+            raise TruncatedError from None
+        raise UnreadableError("overlong number")
 
     def sleb(self) -> int:
         start = self.at
@@ -102,8 +109,13 @@ class Cursor:
 
     def string(self) -> str:
         start = self.at
-        self.at = self.data.index(0, start) + 1
+        self._skip_string()
         return os.fsdecode(self.data[start : self.at - 1])
+
+    def _skip_string(self) -> None:
+        self.at = self.data.find(0, self.at) + 1
+        if not self.at:
+            raise TruncatedError
 
     def number(self, form: int) -> int:
         """Reads a value of any form. Strings and blocks yield their position."""
@@ -114,12 +126,14 @@ class Cursor:
             return self.uleb()
         start = self.at
         if form == Form.STRING:
-            self.at = self.data.index(0, start) + 1
-        elif form == Form.INDIRECT:
-            return self.number(self.uleb())
-        else:
+            self._skip_string()
+        elif form == Form.INDIRECT and (form := self.uleb()) != Form.INDIRECT:
+            return self.number(form)
+        elif form in _BLOCK_LENGTHS:
             length = self.number(_BLOCK_LENGTHS[form])
             self.at += length
+        else:
+            raise UnreadableError(f"form {form}")
         return start
 
 

@@ -13,7 +13,7 @@ from dangzero_cli.symbols.dwarf.lines import LineTable, Position
 from dangzero_cli.symbols.dwarf.ranges import code_ranges, unit_ranges
 from dangzero_cli.symbols.dwarf.split import split_unit
 from dangzero_cli.symbols.dwarf.unit import DwarfFile, Entry, Unit
-from dangzero_cli.symbols.elf import ElfFile, Unreadable
+from dangzero_cli.symbols.elf import ElfFile, UnreadableError
 from dangzero_cli.symbols.range_map import RangeMap
 
 ROOT_SIZE = 16384  # holds a unit's first entry, even with its paths and flags written in place
@@ -54,7 +54,7 @@ class DebugInfo:
 
     @cached_property
     def _aranges(self) -> list[tuple[int, int, int]]:
-        with suppress(Unreadable):
+        with suppress(UnreadableError):
             return list(unit_ranges(self._file.section("aranges")))
         return []
 
@@ -70,12 +70,14 @@ class DebugInfo:
         return RangeMap(found for offset in unlisted for found in self._own_ranges(offset))
 
     def _own_ranges(self, offset: int) -> Iterator[tuple[int, int, int]]:
-        with suppress(Unreadable):
+        with suppress(UnreadableError):
             root = Unit(self._file, offset, ROOT_SIZE).root
             yield from ((low, high, offset) for low, high in code_ranges(root, self._code_start))
 
     def _read_unit(self, unit: Unit) -> tuple[LineTable, Functions]:
-        lines = LineTable(unit, unit.root.values[Attribute.STMT_LIST].number, self._code_start)
+        if (table_at := unit.root.number(Attribute.STMT_LIST)) is None:
+            raise UnreadableError("a unit without a line table")
+        lines = LineTable(unit, table_at, self._code_start)
         return lines, Functions(self._other_half(unit) or unit, self._code_start)
 
     def _other_half(self, unit: Unit) -> Unit | None:
@@ -84,7 +86,7 @@ class DebugInfo:
         if name is None:
             return None
         for elf in self._find_split(os.path.join(root.string(Attribute.COMP_DIR) or "", name)):
-            with suppress(Unreadable):
+            with suppress(UnreadableError):
                 if found := split_unit(unit, elf):
                     return found
         return None
@@ -99,5 +101,5 @@ def _call(position: Position, function: Entry) -> Call:
         linkage_name = functions.linkage_name(function)
         qualifier = "" if linkage_name else functions.qualifier(function)
         return Call(position, functions.plain_name(function), linkage_name, qualifier)
-    except Unreadable:
+    except UnreadableError:
         return Call(position)  # names may be in a shared file that is not installed

@@ -15,8 +15,9 @@ from dangzero_cli.symbols.dwarf.codes import (
     Form,
     LineOp,
 )
-from dangzero_cli.symbols.dwarf.cursor import Cursor, Value, read_table
+from dangzero_cli.symbols.dwarf.cursor import Cursor, TruncatedError, Value, read_table
 from dangzero_cli.symbols.dwarf.unit import Entry, Unit
+from dangzero_cli.symbols.elf import UnreadableError
 from dangzero_cli.symbols.range_map import RangeMap
 
 LAST_OPCODE = 255
@@ -72,6 +73,8 @@ class LineTable:
         program_at = cursor.at + header_length
         cursor.at += 3 if version >= DWARF_4 else 2  # instruction length, default_is_stmt
         self._line_base, self._line_range = cursor.fixed(1, signed=True), cursor.fixed(1)
+        if not self._line_range:
+            raise UnreadableError("a line range of 0")
         self._operand_counts = [0, *(cursor.fixed(1) for _ in range(cursor.fixed(1) - 1))]
         files = self._read_files(cursor) if version >= DWARF_5 else self._read_old_files(cursor)
         cursor.at = program_at
@@ -82,23 +85,26 @@ class LineTable:
         files = {}
         for number, name in enumerate(iter(cursor.string, ""), start=1):
             directory, _time, _size = cursor.uleb(), cursor.uleb(), cursor.uleb()
-            files[number] = SourceFile(os.path.join(self._directory, directories[directory], name))
+            path = os.path.join(self._directory, _listed(directories, directory), name)
+            files[number] = SourceFile(path)
         return files
 
     def _read_files(self, cursor: Cursor) -> dict[int, SourceFile]:
-        base, *others = (path for path, _ in self._read_paths(cursor))
-        directories = [base, *(os.path.join(base, other) for other in others)]
+        paths = [path for path, _ in self._read_paths(cursor)]
+        directories = [*paths[:1], *(os.path.join(paths[0], other) for other in paths[1:])]
         files = {}
         for number, (name, fields) in enumerate(self._read_paths(cursor)):
-            directory = directories[fields.get(FileField.DIRECTORY, 0)]
+            directory = _listed(directories, fields.get(FileField.DIRECTORY, 0))
             md5 = fields.get(FileField.MD5)
-            digest = md5.to_bytes(MD5_SIZE, "little") if md5 else None
+            digest = md5.to_bytes(MD5_SIZE, "little") if md5 and md5 < 1 << 8 * MD5_SIZE else None
             files[number] = SourceFile(os.path.join(directory, name), digest)
         return files
 
     def _read_paths(self, cursor: Cursor) -> Iterator[tuple[str, dict[int, int]]]:
         forms = {cursor.uleb(): cursor.uleb() for _ in range(cursor.fixed(1))}
         for _ in range(min(cursor.uleb(), len(cursor.data))):
+            if FileField.PATH not in forms:
+                raise UnreadableError("a file without a path")
             fields = {field: cursor.number(form) for field, form in forms.items()}
             path = Value(forms[FileField.PATH], fields[FileField.PATH])
             if path.form == Form.STRING:
@@ -117,7 +123,10 @@ class LineTable:
         rows: list[Row] = []
         address, file, line, column = 0, 1, 1, 0
         while True:
-            opcode = data[cursor.at]
+            try:
+                opcode = data[cursor.at]
+            except IndexError:
+                raise TruncatedError from None
             cursor.at += 1
             if opcode >= first_special:
                 address += (opcode - first_special) // line_range
@@ -133,8 +142,9 @@ class LineTable:
                 file = cursor.uleb()
             elif opcode == LineOp.EXTENDED:
                 size = cursor.uleb()
-                extended, operand = data[cursor.at], data[cursor.at + 1 : cursor.at + size]
-                cursor.at += size
+                end = cursor.at + size
+                extended, operand = cursor.fixed(1), data[cursor.at : end]
+                cursor.at = end
                 if extended == ExtendedLineOp.END_SEQUENCE:
                     return [*rows, (address, file, line, column)]
                 if extended == ExtendedLineOp.SET_ADDRESS:
@@ -149,4 +159,10 @@ class LineTable:
         if opcode == LineOp.FIXED_ADVANCE_PC:
             return cursor.fixed(2)
         operands = [cursor.uleb() for _ in range(self._operand_counts[opcode])]
-        return operands[0] if opcode == LineOp.ADVANCE_PC else 0
+        return sum(operands[:1]) if opcode == LineOp.ADVANCE_PC else 0
+
+
+def _listed(directories: list[str], number: int) -> str:
+    if number >= len(directories):
+        raise UnreadableError(f"no directory {number}")
+    return directories[number]

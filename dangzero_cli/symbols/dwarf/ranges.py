@@ -4,9 +4,9 @@ import struct
 from collections.abc import Iterator
 
 from dangzero_cli.symbols.dwarf.codes import ADDRESS_SIZE, DWARF_5, Attribute, Form, RangeEntry
-from dangzero_cli.symbols.dwarf.cursor import Cursor, read_table, table_offsets
+from dangzero_cli.symbols.dwarf.cursor import Cursor, TruncatedError, read_table, table_offsets
 from dangzero_cli.symbols.dwarf.unit import Entry, Unit
-from dangzero_cli.symbols.elf import Section
+from dangzero_cli.symbols.elf import Section, UnreadableError, unpack_rows
 
 Range = tuple[int, int]
 
@@ -33,7 +33,7 @@ def unit_ranges(aranges: Section) -> Iterator[tuple[int, int, int]]:
         cursor = read_table(aranges, offset)
         _version, unit_offset, _sizes = cursor.fixed(2), cursor.offset(), cursor.fixed(2)
         pairs = cursor.data[cursor.at + -cursor.at % PAIR.size :]
-        yield from ((low, low + size, unit_offset) for low, size in PAIR.iter_unpack(pairs))
+        yield from ((low, low + size, unit_offset) for low, size in unpack_rows(PAIR, pairs))
 
 
 def _read_list(entry: Entry, code_start: int) -> list[Range]:
@@ -43,7 +43,7 @@ def _read_list(entry: Entry, code_start: int) -> list[Range]:
     while True:
         try:
             return list(parse(Cursor(section.read(offset, size)), entry.unit, code_start))
-        except (IndexError, ValueError):
+        except TruncatedError:
             if offset + size >= section.size:
                 raise
             size *= 16
@@ -75,7 +75,9 @@ def _parse_pairs(cursor: Cursor, unit: Unit, code_start: int) -> Iterator[Range]
 
 def _parse_rnglist(cursor: Cursor, unit: Unit, code_start: int) -> Iterator[Range]:
     base, discarded = unit.main_root.address(Attribute.LOW_PC) or 0, False
-    while (kind := RangeEntry(cursor.fixed(1))) != RangeEntry.END_OF_LIST:
+    while (kind := cursor.fixed(1)) != RangeEntry.END_OF_LIST:
+        if kind > max(RangeEntry):
+            raise UnreadableError(f"range entry {kind}")
         if kind == RangeEntry.OFFSET_PAIR:
             low, high = cursor.uleb(), cursor.uleb()
             if not discarded:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dangzero_cli.symbols.dwarf.codes import DWARF_5
 from dangzero_cli.symbols.dwarf.unit import DwarfFile, Unit
-from dangzero_cli.symbols.elf import NO_SECTION, ElfFile, Section
+from dangzero_cli.symbols.elf import NO_SECTION, ElfFile, Section, UnreadableError
 
 INDEX_HEADER = struct.Struct("<HxxIII")
 GNU_COLUMNS = {1: "info", 3: "abbrev", 6: "str_offsets"}
@@ -35,16 +35,16 @@ def _in_object(elf: ElfFile) -> Iterator[dict[str, Section]]:
 
 def _in_package(elf: ElfFile, split_id: int | None) -> Iterator[dict[str, Section]]:
     index = elf.section(".debug_cu_index").read()
-    version, columns, units, slots = INDEX_HEADER.unpack_from(index)
-    ids = struct.unpack_from(f"<{slots}Q", index, INDEX_HEADER.size)
-    if split_id not in ids:
+    version, columns, units, slots = _unpack(INDEX_HEADER.format, index, 0)
+    ids = _unpack(f"<{slots}Q", index, INDEX_HEADER.size)
+    if split_id is None or split_id not in ids:
         return
     rows_at = INDEX_HEADER.size + 8 * slots
-    (row,) = struct.unpack_from("<I", index, rows_at + 4 * ids.index(split_id))
+    (row,) = _unpack("<I", index, rows_at + 4 * ids.index(split_id))
 
     # One table follows: a row of section kinds, each unit's offsets, then each unit's sizes.
     def table_row(number: int) -> tuple[int, ...]:
-        return struct.unpack_from(f"<{columns}I", index, rows_at + 4 * (slots + number * columns))
+        return _unpack(f"<{columns}I", index, rows_at + 4 * (slots + number * columns))
 
     names = STANDARD_COLUMNS if version >= DWARF_5 else GNU_COLUMNS
     yield {"str": elf.section(".debug_str.dwo")} | {
@@ -52,3 +52,9 @@ def _in_package(elf: ElfFile, split_id: int | None) -> Iterator[dict[str, Sectio
         for kind, offset, size in zip(*map(table_row, (0, row, units + row)), strict=True)
         if kind in names
     }
+
+
+def _unpack(layout: str, index: bytes, at: int) -> tuple[int, ...]:
+    if at + struct.calcsize(layout) > len(index):
+        raise UnreadableError("the package's index is cut short")
+    return struct.unpack_from(layout, index, at)

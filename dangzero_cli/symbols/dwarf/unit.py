@@ -7,8 +7,15 @@ from functools import cached_property
 
 from dangzero_cli.symbols.dwarf.abbreviations import Abbreviation, Abbreviations
 from dangzero_cli.symbols.dwarf.codes import ADDRESS_SIZE, DWARF_5, Attribute, Form, Tag, UnitType
-from dangzero_cli.symbols.dwarf.cursor import LEB_MORE, Cursor, Value, read_table, table_offsets
-from dangzero_cli.symbols.elf import Section
+from dangzero_cli.symbols.dwarf.cursor import (
+    LEB_MORE,
+    Cursor,
+    TruncatedError,
+    Value,
+    read_table,
+    table_offsets,
+)
+from dangzero_cli.symbols.elf import Section, UnreadableError
 
 OLDEST_VERSION = 2
 SCOPE_TAGS = frozenset(map(int, Tag))
@@ -43,7 +50,7 @@ class DwarfFile:
     @property
     def shared(self) -> "DwarfFile":
         if self._shared is None:
-            raise LookupError("the file named by .gnu_debugaltlink is missing")
+            raise UnreadableError("the file named by .gnu_debugaltlink is missing")
         return self._shared
 
     @cached_property
@@ -60,7 +67,9 @@ class DwarfFile:
         return self._units[offset]
 
     def entry(self, offset: int) -> "Entry":
-        start = self.unit_offsets[bisect_right(self.unit_offsets, offset) - 1]
+        if not (index := bisect_right(self.unit_offsets, offset)):
+            raise UnreadableError("a reference to no unit")
+        start = self.unit_offsets[index - 1]
         return self.unit(start).entry(offset - start)
 
 
@@ -74,7 +83,7 @@ class Unit:
         self.data, self.offset_size = cursor.data, cursor.offset_size
         self.version = cursor.fixed(2)
         if not OLDEST_VERSION <= self.version <= DWARF_5:
-            raise ValueError(f"DWARF version {self.version}")
+            raise UnreadableError(f"DWARF version {self.version}")
         abbreviations_at, self._header_id = self._read_header(cursor)
         self._abbreviations = Abbreviations(
             Cursor(file.abbreviation_data, abbreviations_at, self.offset_size)
@@ -124,7 +133,7 @@ class Unit:
             self._scan(offset)
         return self._children[offset]
 
-    def _scan(self, top: int) -> None:
+    def _scan(self, top: int) -> None:  # noqa: C901
         """Lists the children of `top`, and of any entry below it that cannot be jumped over.
 
         This loop sets the time to the first finding, hence the calls written out.
@@ -135,6 +144,8 @@ class Unit:
         siblings: list[Child] = []
         at = top
         while True:
+            if at >= len(data):
+                raise TruncatedError
             start, code, sibling = at, data[at], 0
             at += 1
             if code >= LEB_MORE:
@@ -154,7 +165,7 @@ class Unit:
                 elif layout.has_children:
                     parents.append(siblings)
                     siblings = found[start] = []
-            else:
+            elif parents:
                 siblings = parents.pop()
             if not parents or at == len(data):
                 break
