@@ -58,8 +58,8 @@ class Debugger:
         # Otherwise GDB reads its commands there.
         start = f"run({str(outcome)!r}, rewind_input={self._batch})"
         if launch.options.backend == "kml":
-            with self._gdbserver(command, launch) as port:
-                status = self._start([f"connect({port})", start], [f"--se={command[0]}"])
+            with self._gdbserver(command, launch) as socket:
+                status = self._start([f"connect({str(socket)!r})", start], [f"--se={command[0]}"])
         else:
             status = self._start([self._wrap(launch.variables), start], ["--args", *command])
         with contextlib.suppress(OSError):
@@ -97,7 +97,7 @@ class Debugger:
         return str(path)
 
     @contextlib.contextmanager
-    def _gdbserver(self, command: Sequence[str], launch: Launch) -> Iterator[int]:
+    def _gdbserver(self, command: Sequence[str], launch: Launch) -> Iterator[Path]:
         from dangzero_cli.launch import vm
 
         # GDB splits arguments wrongly on their way to gdbserver, so they take another way.
@@ -117,8 +117,8 @@ class Debugger:
             stdio=(0 if self._batch and not os.isatty(0) else None, 1, 2),
             journal=launch.journal,
         )
-        with vm.background(job, _GUEST_PORT) as port:
-            yield port
+        with vm.background(job, _GUEST_PORT) as socket:
+            yield socket
 
 
 def _find(tool: str) -> str:

@@ -22,6 +22,7 @@ from dangzero_cli.runs.directory import Manifest, RunDirectory
 from dangzero_cli.runs.events import RefusalEvent, WarningEvent
 from dangzero_cli.runs.gaps import warning_text
 from dangzero_cli.runs.journal import Journal
+from dangzero_cli.runs.other_users import collect_file
 from dangzero_cli.runs.reader import build_report, save_journal
 from dangzero_cli.runs.records import Records
 from dangzero_cli.runs.survivors import survivors_warning
@@ -155,10 +156,7 @@ class Session:
 
     def _collect_cores(self) -> None:
         for core in (self._live / "cores").iterdir():
-            import shutil  # It loads three compressors, which a run without cores can spare.
-
-            self.directory.cores.mkdir(exist_ok=True)
-            shutil.move(core, self.directory.cores / core.name)
+            collect_file(core, self.directory.cores / core.name)
 
 
 def _working_directory() -> str:

@@ -52,18 +52,20 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class RunDirectory:
     """Reads and writes a run's files."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, descriptor: int | None = None) -> None:
+        """With a descriptor, the files stay those of that directory, whatever becomes of `path`."""
         self.path = path
-        self.live = path / "live"
-        self.cores = path / "cores"
-        self.suppressions = path / "suppressions"
-        self.saved_journal = path / "journal"
-        self._records = path / "records.jsonl"
+        self.files = path if descriptor is None else Path(f"/proc/self/fd/{descriptor}")
+        self.live = self.files / "live"
+        self.cores = self.files / "cores"
+        self.suppressions = self.files / "suppressions"
+        self.saved_journal = self.files / "journal"
+        self._records = self.files / "records.jsonl"
 
     def read_manifest(self) -> Manifest:
         """Raises DangzeroError if this is not a run that we can read."""
         try:
-            fields = json.loads((self.path / MANIFEST).read_bytes())
+            fields = json.loads((self.files / MANIFEST).read_bytes())
             version = msgspec.convert(fields, _Versioned).format
             if version > FORMAT:
                 raise DangzeroError(
@@ -79,7 +81,7 @@ class RunDirectory:
 
     def write_manifest(self, manifest: Manifest) -> None:
         """Replace the manifest whole, or not at all."""
-        write_atomically(self.path / MANIFEST, _encode(manifest, indent=2))
+        write_atomically(self.files / MANIFEST, _encode(manifest, indent=2))
 
     def read_records(self) -> Iterator[Record]:
         """The stored records. One that was cut short is left out, and made again from its event."""
@@ -90,10 +92,7 @@ class RunDirectory:
 
     def append_record(self, record: Record) -> None:
         """Store a record. Several processes may do so at once."""
-        with self._records.open("a+b") as file:
-            end = file.tell()
-            after_cut_line = end > 0 and os.pread(file.fileno(), 1, end - 1) != b"\n"
-            file.write(b"\n" * after_cut_line + _encode(record))
+        append_line(self._records, record)
 
     def live_directory(self) -> Path | None:
         """Where the runtime writes, for as long as a process of the run may be left."""
@@ -122,7 +121,7 @@ class RunDirectory:
         return descriptor is None
 
     def _flock(self, kind: int) -> int | None:
-        descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
+        descriptor = os.open(self.files, os.O_RDONLY | os.O_DIRECTORY)
         try:
             fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -151,6 +150,14 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def append_line(path: Path, value: Struct) -> None:
+    """Add a line of JSON, which a line before it that was cut short does not spoil."""
+    with path.open("a+b") as file:
+        end = file.tell()
+        after_cut_line = end > 0 and os.pread(file.fileno(), 1, end - 1) != b"\n"
+        file.write(b"\n" * after_cut_line + _encode(value))
 
 
 def _encode(value: Struct, indent: int | None = None) -> bytes:

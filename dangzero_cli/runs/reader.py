@@ -14,11 +14,14 @@ from dangzero_cli.runs.directory import Manifest, RunDirectory, write_atomically
 from dangzero_cli.runs.endings import of_endings
 from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent, RefusalEvent
 from dangzero_cli.runs.journal import Journal
+from dangzero_cli.runs.pruned import load_pruned
 from dangzero_cli.runs.records import Records
 
 
 def load_run(path: Path) -> Report:
     """Read a run. Events that came after its CLI ended are symbolised now, and stored."""
+    if totals := load_pruned(path):
+        return totals
     directory = RunDirectory(path)
     manifest = directory.read_manifest()
     report = build_report(directory, manifest, Records(directory, manifest.options))
@@ -83,5 +86,5 @@ def _finding_count(events: Iterable[Event]) -> int:
 def _with_core(finding: Finding, directory: RunDirectory) -> Finding:
     """Cores move into the run directory when the run ends, and then move with it."""
     if finding.core and (core := directory.cores / Path(finding.core).name).exists():
-        return replace(finding, core=os.path.abspath(core))
+        return replace(finding, core=os.path.abspath(directory.path / "cores" / core.name))
     return finding

@@ -13,6 +13,7 @@ from dangzero_cli import resources
 from dangzero_cli.errors import DangzeroError
 from dangzero_cli.runs.directory import RunDirectory, write_atomically
 from dangzero_cli.runs.journal import create_journal
+from dangzero_cli.runs.other_users import is_root, strangers_can_redirect
 
 # Not TMPDIR, which is often private to the user.
 _SHARED_PLACES = ("/tmp", "/var/tmp", "/dev/shm")
@@ -26,7 +27,7 @@ _DROP_BOX = 0o1733
 def preloadable_library() -> Path:
     """The runtime, or a copy of it if the loader could not take its path."""
     library = resources.runtime_library()
-    hidden = _is_root() and not _open_to_all(library)
+    hidden = is_root() and not _open_to_all(library)
     if not hidden and not set(_SPECIAL_TO_LOADER) & set(str(library)):
         return library
     import hashlib
@@ -43,14 +44,14 @@ def preloadable_library() -> Path:
 
 def create_live_directory(directory: RunDirectory, *, watched: bool) -> Path:
     """Make the place that the runtime writes to: a journal, and a folder for cores."""
-    _make_directory(directory.live, _PASS_THROUGH if _is_root() else 0o700)
+    _make_directory(directory.live, _PASS_THROUGH if is_root() else 0o700)
     live = directory.live.resolve() / os.urandom(_SECRET_BYTES).hex()
-    if _is_root() and not _open_to_all(live.parent):
-        link, live = live, _shared_directory() / live.name
-        link.symlink_to(live)
+    if is_root() and (not _open_to_all(live.parent) or strangers_can_redirect(live)):
+        live = _shared_directory() / live.name
+        (directory.live / live.name).symlink_to(live)
     _make_directory(live, _PASS_THROUGH)
     _make_directory(live / "cores", _DROP_BOX)
-    create_journal(live / "journal", watched=watched, mode=0o666 if _is_root() else 0o600)
+    create_journal(live / "journal", watched=watched, mode=0o666 if is_root() else 0o600)
     return live
 
 
@@ -95,7 +96,3 @@ def _open_to_all(path: Path) -> bool:
     own = stat.S_IXOTH if path.is_dir() else stat.S_IROTH
     parents_open = all(parent.stat().st_mode & stat.S_IXOTH for parent in path.parents)
     return parents_open and bool(path.stat().st_mode & own)
-
-
-def _is_root() -> bool:
-    return os.geteuid() == 0

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from dangzero_cli import xdg
 from dangzero_cli.errors import DangzeroError
+from dangzero_cli.runs import other_users, pruned
 from dangzero_cli.runs.directory import ENTRIES, MANIFEST, RunDirectory
 from dangzero_cli.runs.journal import Journal
+from dangzero_cli.runs.reader import load_run
 from dangzero_cli.runs.sharing import remove_live_directory
 from dangzero_cli.runs.survivors import is_mapped
 
@@ -30,14 +32,17 @@ def create_run(out: Path | None) -> tuple[RunDirectory, int]:
         if out is None:
             # Runs hold command lines and source text.
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        path.mkdir(parents=True, exist_ok=True)
+        if out and other_users.is_root():
+            directory = RunDirectory(path, other_users.open_own_directory(path))
+        else:
+            path.mkdir(parents=True, exist_ok=True)
+            directory = RunDirectory(path)
     except OSError as error:
         message = f"cannot make the run directory {path}: {error.strerror}"
         raise DangzeroError(message, "Name a writable directory with --out.") from error
-    directory = RunDirectory(path)
     if (lock := directory.lock()) is None:
         raise DangzeroError(f"another run is using {path}", _OTHER_OUT)
-    if any(path.iterdir()):
+    if any(directory.files.iterdir()):
         _make_room(directory)
     return directory, lock
 
@@ -62,14 +67,27 @@ def latest_run() -> Path:
 
 
 def prune() -> None:
-    """Delete the runs without findings that are older than the newest KEPT_RUNS."""
+    """Reduce to their totals the uneventful runs that are older than the newest KEPT_RUNS."""
     runs = state_directory() / "runs"
     with contextlib.suppress(OSError):
-        for name in sorted(os.listdir(runs))[-KEPT_RUNS - _PRUNING_WINDOW : -KEPT_RUNS]:
-            directory = RunDirectory(runs / name)
+        names = sorted(set(os.listdir(runs)) - {pruned.NAME})
+        for name in names[-KEPT_RUNS - _PRUNING_WINDOW : -KEPT_RUNS]:
             with contextlib.suppress(OSError, DangzeroError):
-                if not directory.is_locked() and not _reason_to_keep(directory):
-                    remove_run(directory, keep_folder=False)
+                _prune_run(RunDirectory(runs / name))
+
+
+def _prune_run(directory: RunDirectory) -> None:
+    if (lock := directory.lock()) is None:
+        return
+    try:
+        if (
+            not _reason_to_keep(directory)
+            and not (run := load_run(directory.path).runs[0]).unexcused
+        ):
+            pruned.remember_pruned(directory.path.parent, run)
+            remove_run(directory, keep_folder=False)
+    finally:
+        os.close(lock)
 
 
 def remove_run(directory: RunDirectory, *, keep_folder: bool) -> None:
@@ -77,7 +95,7 @@ def remove_run(directory: RunDirectory, *, keep_folder: bool) -> None:
     remove_live_directory(directory)
     for copy in directory.suppression_files():
         copy.unlink()
-    for path in (directory.path / name for name in reversed(ENTRIES)):
+    for path in (directory.files / name for name in reversed(ENTRIES)):
         if path.is_dir():
             path.rmdir()
         else:
@@ -87,7 +105,7 @@ def remove_run(directory: RunDirectory, *, keep_folder: bool) -> None:
 
 
 def _make_room(directory: RunDirectory) -> None:
-    if not (directory.path / MANIFEST).exists():
+    if not (directory.files / MANIFEST).exists():
         raise DangzeroError(f"{directory.path} is not empty, and is not a run", _OTHER_OUT)
     if reason := _reason_to_keep(directory):
         raise DangzeroError(

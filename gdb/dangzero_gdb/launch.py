@@ -29,11 +29,11 @@ def wrap(wrapper: str, variables: dict[str, str]) -> None:
 
 
 @guarded
-def connect(port: int) -> None:
+def connect(socket: str) -> None:
     """The guest sees the host's files under the same paths."""
     ask("set sysroot /")
     ask(f"set remotetimeout {_REMOTE_PATIENCE_SECONDS}")
-    ask(f"target extended-remote 127.0.0.1:{port}")
+    ask(f"target extended-remote {socket}")
     ask("set remote exec-file program")
 
 

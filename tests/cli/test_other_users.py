@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.common import copy_of_the_cli
+from tests.support import DANGZERO
 
 AS_ROOT = [] if os.geteuid() == 0 else ["sudo"]
 AS_NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
@@ -34,6 +35,61 @@ def test_a_child_that_drops_privilege_is_still_checked(bugs, public_path, mode):
     assert "warning" not in done.stderr
     (journal,) = done.stdout.split()
     assert not os.path.exists(journal)
+
+
+@pytest.fixture
+def as_root(public_path):
+    """Runs a shell script as root in `public_path`, where all can write to `open/`."""
+
+    def run(script, *arguments):
+        prelude = f"""
+            dangzero() {{ XDG_STATE_HOME=$PWD/state {DANGZERO} "$@"; }}
+            nobody="{" ".join(AS_NOBODY)}"
+            mkdir -m 777 open; mkdir -m 700 private; echo TOP-SECRET >private/file
+        """
+        command = [*AS_ROOT, "sh", "-c", prelude + script, "sh", *arguments]
+        return subprocess.run(command, cwd=public_path, capture_output=True, text=True)
+
+    yield run
+    subprocess.run([*AS_ROOT, "find", public_path, "-mindepth", "1", "-delete"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("trap", "out", "complaint"),
+    [
+        ("$nobody ln -s ../private/new open/run", "open/run", "is a link that user 65534 made"),
+        ("$nobody ln -s ../private open/runs", "open/runs/new", "is a link that user 65534 made"),
+        ("$nobody ln -s ../private open/a; ln -s open/a b", "b/new", "a link that user 65534"),
+        ("$nobody mkdir open/run", "open/run", "belongs to user 65534"),
+        ("$nobody touch open/run.json", "open", "every user can write"),
+    ],
+)
+def test_root_refuses_an_out_that_another_user_prepared(as_root, trap, out, complaint):
+    done = as_root(f"{trap}; dangzero run --out {out} echo ran; echo $?; ls private")
+
+    assert done.stdout.split() == ["125", "file"]
+    assert complaint in done.stderr
+
+
+def test_root_keeps_to_its_own_directory_when_another_user_swaps_it(as_root):
+    done = as_root("""
+        $nobody mkdir open/theirs; ln -s open/theirs ours
+        swap='mv open/theirs/run open/theirs/moved && ln -s ../../private open/theirs/run'
+        dangzero run --out ours/run $nobody sh -c "$swap"; echo $?; ls private
+        dangzero report text open/theirs/moved
+    """)
+
+    assert done.stdout.split()[:2] == ["0", "file"], done.stderr
+    assert "no findings;" in done.stdout
+
+
+def test_root_takes_only_plain_files_as_cores(as_root):
+    done = as_root("""
+        plant='cd $DANGZERO_CORE_DIR; ln -s $0/private/file a; ln -s $0/private b; >core.3'
+        dangzero run --core --out run $nobody sh -c "$plant" "$PWD"; ls run/cores
+    """)
+
+    assert done.stdout.split() == ["core.3"], done.stderr
 
 
 def test_a_users_journal_is_private(dangzero):

@@ -1,6 +1,7 @@
 """Run directories: where they go, what is kept, and what is said of a damaged one."""
 
 import json
+import operator
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from dangzero_cli.runs.store import KEPT_RUNS
 from tests.cli.common import BUGS, FORMAT_1, kinds, started
-from tests.support import DANGZERO, marked_line, site, wait_until
+from tests.support import DANGZERO, compile_program, marked_line, site, wait_until
 
 
 def test_report_takes_the_latest_run_wherever_it_is(dangzero, bugs):
@@ -67,21 +68,34 @@ def test_with_out_no_home_directory_is_needed(dangzero):
     assert "--out" in dangzero("run", "true", env=nowhere).stderr
 
 
-def test_old_runs_are_pruned_unless_they_have_findings_or_are_open(dangzero, bugs):
+def test_pruning_keeps_every_run_that_is_not_green_and_every_total(dangzero, bugs):
     runs = dangzero.state / "dangzero/runs"
+    static = compile_program(BUGS, "-static", name="static")
     dangzero("run", bugs, "read")
     dangzero("env")
-    dangzero("run", "true")
-    with_finding, from_env, clean = sorted(runs.iterdir())
-    for number in range(KEPT_RUNS + 3):
+    dangzero("run", static)
+    dangzero("run", "sh", "-c", "kill -SEGV $$")
+    dangzero("run", "sh", "-c", f"{static}; true")
+    kept = sorted(runs.iterdir())
+    dangzero("run", "--mode", "harden", bugs)
+    dangzero("run", bugs)
+    *_, hardened, clean = sorted(runs.iterdir())
+    for number in range(KEPT_RUNS + 1):
         shutil.copytree(clean, f"{clean}{number:02}")
+    before = dangzero.report(*runs.iterdir())
 
     dangzero("run", "true")
 
-    left = sorted(runs.iterdir())
-    assert left[:2] == [with_finding, from_env]
-    assert len(left) == KEPT_RUNS + 2
+    *left, last, totals = sorted(runs.iterdir())
+    assert left[: len(kept)] == kept
+    assert len(left) + 1 == len(kept) + KEPT_RUNS
     assert not clean.exists()
+    assert not hardened.exists()
+    after = dangzero.report(*left, totals)
+    assert after["verdict"] == before["verdict"]
+    by_directory = operator.itemgetter("directory")
+    assert sorted(after["runs"], key=by_directory) == sorted(before["runs"], key=by_directory)
+    assert dangzero.report(last)["clean"]
 
 
 def test_findings_show_while_the_run_goes_on_and_after_it_is_killed(dangzero, bugs, tmp_path):

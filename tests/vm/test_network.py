@@ -22,8 +22,17 @@ def listeners_on(port):
     return [row[1] for row in rows if row[1].endswith(f":{port:04X}") and row[3] == LISTENING]
 
 
-def echo(port, data):
-    with socket.create_connection(("127.0.0.1", port)) as client, ThreadPoolExecutor(1) as pool:
+def connect(place):
+    """To a port of the loopback, or to a socket file."""
+    if isinstance(place, int):
+        return socket.create_connection(("127.0.0.1", place))
+    client = socket.socket(socket.AF_UNIX)
+    client.connect(str(place))
+    return client
+
+
+def echo(place, data):
+    with connect(place) as client, ThreadPoolExecutor(1) as pool:
         answer = pool.submit(client.makefile("rb").read)
         client.sendall(data)
         client.shutdown(socket.SHUT_WR)
@@ -68,7 +77,9 @@ def test_a_server_in_the_background_lasts_as_long_as_the_block(guest):
     command = (str(program("echo_server")), "127.0.0.1", "2345")
     job = vm.Job(command=command, environment=dict(os.environ), stdio=(None, None, None))
 
-    with vm.background(job, port=2345) as port:
-        assert [echo(port, word) for word in (b"first", b"second")] == [b"first", b"second"]
+    with vm.background(job, port=2345) as path:
+        assert [echo(path, word) for word in (b"first", b"second")] == [b"first", b"second"]
+        assert path.is_socket()
+        assert path.parent.stat().st_mode & 0o777 == 0o700
 
-    assert listeners_on(port) == []
+    assert not path.parent.exists()

@@ -1,8 +1,10 @@
 """Running a program in the KML guest: a throwaway QEMU machine that sees the host's files."""
 
 import contextlib
+import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from dangzero_cli.launch.launcher import Launch, Outcome
 from dangzero_cli.launch.vm import images, machine, ports, settings
@@ -34,17 +36,19 @@ def run_job(job: Job, poll: Callable[[], None] | None = None) -> Outcome:
 
 
 @contextlib.contextmanager
-def background(job: Job, port: int) -> Iterator[int]:
-    """Run a server for as long as the block lasts; yield the loopback port that leads to `port`."""
+def background(job: Job, port: int) -> Iterator[Path]:
+    """Run a server for as long as the block lasts; yield a private socket that leads to `port`."""
     with (
+        # Not TMPDIR: a socket's path may have only 107 bytes, and GDB cannot quote it.
+        tempfile.TemporaryDirectory(prefix="dangzero-", dir="/tmp") as private,
         _session(job, None) as session,
-        ports.listen(settings.Publication(host=0, guest=port)) as listener,
+        ports.listen_privately(path := Path(private, "socket"), port) as listener,
         ThreadPoolExecutor(1) as pool,
     ):
         session.listeners.append(listener)
         outcome = pool.submit(session.run_in_background)
         try:
-            yield listener.host_port
+            yield path
         finally:
             session.kill_program()
             outcome.result()

@@ -1,13 +1,15 @@
-"""Published ports: each connection to the host's loopback becomes a stream to the guest's."""
+"""Published ports: each connection on the host becomes a stream to the guest's loopback."""
 
 import contextlib
 import functools
 import itertools
+import os
 import socket
 import struct
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from dangzero_cli.errors import DangzeroError
 from dangzero_cli.launch.vm.channel import TERMINAL_STREAM
@@ -26,7 +28,6 @@ class Listener:
     def __init__(self, server: socket.socket, guest_port: int) -> None:
         self._server = server
         self._guest_port = guest_port
-        self.host_port: int = server.getsockname()[1]
 
     def serve(self, streams: Streams) -> None:
         """Relay connections from now on, in threads."""
@@ -44,7 +45,8 @@ class Listener:
     def _relay(self, streams: Streams, client: socket.socket) -> None:
         number = next(_stream_numbers)
         with client:
-            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            if client.family != socket.AF_UNIX:
+                client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             reader = streams.add_source(number, functools.partial(read_when_ready, client.fileno()))
             writer = streams.add_sink(number, client.fileno())
             streams.channel.send("CONNECT", number, struct.pack("<H", self._guest_port))
@@ -66,8 +68,18 @@ def listen(port: Publication) -> Iterator[Listener]:
             f"cannot publish port {port.host}: {error.strerror}",
             f"Choose another port for the host's side: --publish HOST_PORT:{port.guest}",
         ) from None
+    yield from _held(server, port.guest)
+
+
+@contextlib.contextmanager
+def listen_privately(path: Path, guest_port: int) -> Iterator[Listener]:
+    """The same for a socket file: unlike a port, its directory can keep other users out."""
+    yield from _held(socket.create_server(os.fspath(path), family=socket.AF_UNIX), guest_port)
+
+
+def _held(server: socket.socket, guest_port: int) -> Iterator[Listener]:
     with server:
         try:
-            yield Listener(server, port.guest)
+            yield Listener(server, guest_port)
         finally:
             server.shutdown(socket.SHUT_RDWR)  # wakes the thread that accepts
