@@ -42,6 +42,17 @@ def test_survive_goes_on_and_still_knows_its_objects(dangzero):
     assert "use --mode detect" in refusal
 
 
+def test_why_tells_the_history_of_a_bug_that_survive_absorbed(dangzero):
+    commands = ["catch syscall exit_group", "run", "dz why"]
+    *_, why = debug(
+        dangzero, "--mode", "survive", program("stops.c"), "double_free", commands=commands
+    )
+    assert at("stops.c", "AGAIN") in section(why, "Freed again")
+    assert "stops.c:" in section(why, "First freed")
+    assert "stops.c:" in section(why, "Allocated")
+    assert "no history" not in why
+
+
 def test_an_object_that_sample_left_out(dangzero):
     commands = ["dz object links", "dz break-free links", "dz heap", "dz holders"]
     stop, history, refusal, census, holders = debug(

@@ -71,8 +71,8 @@ def has_history(target: HeapObject) -> bool:
 
 def no_history(runtime: Runtime) -> str:
     """Why an object has none."""
-    if runtime.mode != "detect":
-        return f"--mode {runtime.mode} keeps no history; use --mode detect"
+    if runtime.mode == "harden":
+        return "--mode harden keeps no history; use --mode detect"
     if runtime.variable("sample"):
         return "--sample left this object out, so it has no history; run without --sample"
     return "this object has no history: it was made when a limit had been reached"

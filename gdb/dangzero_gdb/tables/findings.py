@@ -59,10 +59,12 @@ def _object(row: Struct) -> HeapObject | None:
     if not row["address"]:
         return None
     found = HeapObject(row["address"], row["size"], bool(row["freed"]))
-    if not row["record"]:
+    allocation = _moment(row.part("allocation", "moment"))
+    # --mode survive has no records, but knows the stacks.
+    if not (row["record"] or allocation.stack):
         return found
     release = _moment(row.part("release", "moment")) if found.freed else None
-    return found._replace(allocation=_moment(row.part("allocation", "moment")), release=release)
+    return found._replace(allocation=allocation, release=release)
 
 
 def _moment(row: Struct) -> Moment:
