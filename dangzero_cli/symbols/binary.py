@@ -18,6 +18,7 @@ class Lack(Enum):
     """Why a binary's frames have no lines."""
 
     FILE = auto()
+    PERMISSION = auto()
     SAME_BUILD = auto()
     DEBUG_INFO = auto()
     SOUND_DEBUG_INFO = auto()

@@ -17,6 +17,8 @@ import zstandard
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
+from dangzero_cli.symbols import access
+
 COMPRESS_ZSTD = 2  # ELFCOMPRESS_ZSTD
 ZDEBUG_HEADER_SIZE = 12  # "ZLIB" and the size, in the old .zdebug_* sections
 STRING_CHUNK = 512  # holds nearly every name in one read
@@ -219,7 +221,7 @@ def open_elf(path: str) -> ElfFile | None:
     try:
         if "\0" in path or not stat.S_ISREG(os.stat(path).st_mode):
             return None
-        elf = ElfFile(path, open(path, "rb"))  # noqa: SIM115
+        elf = ElfFile(path, access.open_file(path))
         _ = elf.build_id
     except (OSError, UnreadableError):
         return None

@@ -14,6 +14,8 @@ KERNEL_LIBRARY = "linux-vdso.so.1"  # has no file
 
 _REASONS = {
     Lack.FILE: "is gone or cannot be read, so its frames have no names.",
+    Lack.PERMISSION: "was named by a process that is not root, so root reads it only if every "
+    "user can: make it and its sources readable by all.",
     Lack.SAME_BUILD: "has changed since it ran, so its frames have no names: run it again.",
     Lack.SOUND_DEBUG_INFO: "has debug information that cannot be read: build it again.",
     Lack.SOUND_READER: "has debug information that met a bug in dangzero: please report it.",

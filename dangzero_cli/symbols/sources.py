@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from dangzero_cli.model import Excerpt
+from dangzero_cli.symbols import access
 
 CONTEXT_LINES = 3
 LONGEST_LINE = 400  # characters; generated code can have megabytes on a line
@@ -48,7 +49,7 @@ def excerpt(path: str, line: int, md5: bytes | None) -> Excerpt | None:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             return None
-        lines, digest = _read(path, (status.st_size, status.st_mtime_ns))
+        lines, digest = _read(path, (status.st_size, status.st_mtime_ns, access.is_limited.get()))
     except OSError:
         return None
     if not 0 < line <= len(lines) or (md5 and digest and md5 != digest):
@@ -58,8 +59,8 @@ def excerpt(path: str, line: int, md5: bytes | None) -> Excerpt | None:
 
 
 @lru_cache(CACHED_SOURCES)
-def _read(path: str, _version: tuple[int, int]) -> tuple[list[bytes], bytes | None]:
-    with open(path, "rb") as file:
+def _read(path: str, _version: object) -> tuple[list[bytes], bytes | None]:
+    with access.open_file(path) as file:
         data = file.read(LARGEST_SOURCE)
     # Bytes split where compilers do, at LF, CRLF and CR; text would split at form feeds too.
     lines = data.removeprefix(codecs.BOM_UTF8).splitlines()

@@ -1,11 +1,11 @@
 """From a module and an address to the frames of the model."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from dangzero_cli.common import ownership
 from dangzero_cli.model import Frame, Module
-from dangzero_cli.symbols import hints, names, sources
+from dangzero_cli.symbols import access, hints, names, sources
 from dangzero_cli.symbols.binary import Binary, Lack
 from dangzero_cli.symbols.dwarf.debug_info import Call
 from dangzero_cli.symbols.dwarf.lines import Position
@@ -13,17 +13,24 @@ from dangzero_cli.symbols.symbol_table import Symbol
 
 OPEN_BINARIES = 64  # a test suite can run thousands, and each holds a few descriptors
 
-_Build = tuple[Module, float]  # without a build id, the time of its last change stands for one
+# Without a build id, the time of its last change stands for one. The last is `trusts`' answer.
+_Build = tuple[Module, float, bool]
 
 
 class Symbolizer:
     """Reads each binary once. What cannot be read or trusted is left unnamed, and never raises.
 
     `ran_at` is when the process used the module, in Unix seconds. It matters only for a binary
-    without a build id, which is not trusted if it has been changed since.
+    without a build id, which is not trusted if it has been changed since. A module whose path
+    `trusts` refuses is read, with its debug files and sources, only as far as every user could.
     """
 
-    def __init__(self, source_map: Sequence[tuple[str, str]] = ()) -> None:
+    def __init__(
+        self,
+        source_map: Sequence[tuple[str, str]] = (),
+        trusts: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        self._trusts = trusts
         self._source_map = sources.SourceMap(source_map)
         self._open: dict[_Build, Binary] = {}  # the longest unused first
         self._frames: dict[tuple[_Build, int], tuple[Frame, ...]] = {}
@@ -32,12 +39,13 @@ class Symbolizer:
         self, module: Module, address: int, ran_at: float | None = None
     ) -> tuple[Frame, ...]:
         """The calls that are under way at an ELF address, innermost first. Never empty."""
-        build = _build(module, ran_at)
+        build = self._build(module, ran_at)
         if build is None:
             return (_unnamed(module, address),)
         if (build, address) not in self._frames:
-            binary = self._binary(build)
-            frames = self._look_up(binary, module, address)
+            with access.limited_to_public_files(not build[2]):
+                binary = self._binary(build)
+                frames = self._look_up(binary, module, address)
             if binary.was_overwritten():
                 return (_unnamed(module, address),)
             self._frames[build, address] = frames
@@ -47,14 +55,16 @@ class Symbolizer:
         self, module: Module, address: int, ran_at: float | None = None
     ) -> tuple[str, int] | None:
         """The global that holds an ELF address, and the offset in it."""
-        build = _build(module, ran_at)
+        build = self._build(module, ran_at)
         symbols = self._binary(build).symbols.variables(address) if build else []
         return (names.of_variable(symbols), address - symbols[0].start) if symbols else None
 
     def hint(self, module: Module, ran_at: float | None = None) -> str | None:
         """A sentence on why the module's frames have no lines, and on the cure."""
-        build = _build(module, ran_at)
+        build = self._build(module, ran_at)
         lack = self._binary(build).lack if build else Lack.SAME_BUILD
+        if build and not build[2] and lack is Lack.FILE and os.path.exists(module.path):
+            lack = Lack.PERMISSION
         return hints.hint(module.path, lack) if lack else None
 
     def source_hint(self, frame: Frame) -> str | None:
@@ -63,6 +73,14 @@ class Symbolizer:
             return None
         return hints.edited_source(frame.file, frame.module)
 
+    def _build(self, module: Module, ran_at: float | None) -> _Build | None:
+        """None if the file is newer than the process, and no build id tells whether it differs."""
+        trusted = self._trusts(module.path)
+        if module.build_id or not os.path.exists(module.path):
+            return module, 0, trusted
+        changed_at = os.path.getctime(module.path)
+        return None if ran_at and int(changed_at) > ran_at else (module, changed_at, trusted)
+
     def _binary(self, build: _Build) -> Binary:
         binary = self._open.pop(build, None)
         if binary and binary.was_overwritten():
@@ -70,7 +88,8 @@ class Symbolizer:
             binary = None
         if len(self._open) == OPEN_BINARIES:
             self._open.pop(next(iter(self._open))).close()
-        self._open[build] = binary or Binary(build[0], self._source_map)
+        with access.limited_to_public_files(not build[2]):
+            self._open[build] = binary or Binary(build[0], self._source_map)
         return self._open[build]
 
     def _look_up(self, binary: Binary, module: Module, address: int) -> tuple[Frame, ...]:
@@ -115,14 +134,6 @@ class Symbolizer:
         if os.path.isabs(path) or ownership.is_system_binary(module.path):
             return path
         return sources.beside_binary(path, module.path)
-
-
-def _build(module: Module, ran_at: float | None) -> _Build | None:
-    """None if the file is newer than the process, and no build id can tell whether it differs."""
-    if module.build_id or not os.path.exists(module.path):
-        return module, 0
-    changed_at = os.path.getctime(module.path)
-    return None if ran_at and int(changed_at) > ran_at else (module, changed_at)
 
 
 def _unnamed(module: Module, address: int) -> Frame:
