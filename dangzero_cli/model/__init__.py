@@ -10,11 +10,14 @@ from dangzero_cli.model.finding import (
     Finding,
     HeapObject,
     Holder,
+    InputFile,
     Kind,
+    LeakKind,
     Overrun,
     Parting,
     Process,
     Stacks,
+    Start,
 )
 from dangzero_cli.model.report import Coverage, Crash, Gap, Report, Run, Scans
 from dangzero_cli.model.stack import Excerpt, Frame, Module, Stack
@@ -29,7 +32,9 @@ __all__ = [
     "Gap",
     "HeapObject",
     "Holder",
+    "InputFile",
     "Kind",
+    "LeakKind",
     "Module",
     "Overrun",
     "Parting",
@@ -39,4 +44,5 @@ __all__ = [
     "Scans",
     "Stack",
     "Stacks",
+    "Start",
 ]

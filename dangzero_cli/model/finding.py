@@ -8,6 +8,7 @@ from dangzero_cli.model.stack import Stack
 
 Kind = Literal["use-after-free", "double-free", "invalid-free", "heap-overflow", "leak"]
 Access = Literal["read", "write", "execute", "free", "syscall"]
+LeakKind = Literal["definite", "indirect", "possible", "reachable"]
 
 
 class HeapObject(Struct, frozen=True, kw_only=True):
@@ -49,6 +50,23 @@ class Overrun(Struct, frozen=True, kw_only=True):
     alloc: Stack | None = None
 
 
+class Start(Struct, frozen=True, kw_only=True):
+    """How a program was started, as far as it takes to start it again."""
+
+    cwd: str
+    executable: str  # as exec was given it
+    switches: tuple[str, ...] = ()  # NAME=VALUE, for the variables that choose an allocator
+    stdin: Literal["file", "pipe", "socket"] | None = None
+    stdin_path: str | None = None
+
+
+class InputFile(Struct, frozen=True):
+    """A file that a process was given."""
+
+    path: str
+    size: int
+
+
 class Process(Struct, frozen=True, kw_only=True):
     """A process in which something happened."""
 
@@ -57,6 +75,8 @@ class Process(Struct, frozen=True, kw_only=True):
     command: tuple[str, ...]
     cwd: str
     time: float = 0
+    start: Start | None = None
+    files: tuple[InputFile, ...] = ()
 
 
 class Parting(Struct, frozen=True):
@@ -84,10 +104,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     overrun_of: Overrun | None = None
     bytes: int | None = None  # lost by a leak
     indirect_bytes: int | None = None
+    bytes_by_run: tuple[tuple[int, int], ...] = ()  # in a merged report: a run's index, its bytes
+    leak_kind: LeakKind | None = None  # None for definite, unless Valgrind's kinds were asked for
     absorbed: bool = False  # made harmless by --mode survive
     core: str | None = None
     processes: tuple[Process, ...] = ()  # one for each distinct command line, the first first
     symbol_hints: tuple[str, ...] = ()  # sentences on what would name the unnamed frames
-    other_suppressions: tuple[str, ...] = ()  # entries for the hits that had other stacks
+    other_suppressions: tuple[str, ...] = ()  # entries for every hit, as their stacks may differ
     known: bool = False  # in the baseline, so it does not fail the run
     run: int = 0  # the first of the report's runs that has it

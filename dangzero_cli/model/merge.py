@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from msgspec.structs import replace
 
 from dangzero_cli.model.finding import Finding, Process
+from dangzero_cli.model.inputs import smallest_first
 from dangzero_cli.model.report import Report, Run
 
 # What corrupts memory comes before what only reads or loses it.
@@ -33,7 +34,7 @@ def merge_reports(reports: Iterable[Report]) -> Report:
     runs: list[Run] = []
     findings: list[Finding] = []
     for report in reports:
-        findings += [replace(finding, run=finding.run + len(runs)) for finding in report.findings]
+        findings += [_in_run(finding, finding.run + len(runs)) for finding in report.findings]
         runs += report.runs
     return Report(runs=tuple(runs), findings=merge_findings(findings))
 
@@ -44,11 +45,17 @@ def apply_baseline(report: Report, baseline: Collection[str]) -> Report:
     return replace(report, findings=tuple(sorted(marked, key=_rank)))
 
 
+def _in_run(finding: Finding, run: int) -> Finding:
+    lost = () if finding.bytes is None else ((run, finding.bytes),)
+    return replace(finding, run=run, bytes_by_run=lost)
+
+
 def _combine(hits: Sequence[Finding]) -> Finding:
-    processes: dict[tuple[str, tuple[str, ...]], Process] = {}
+    processes: dict[object, Process] = {}
     for hit in hits:
         for process in hit.processes:
-            processes.setdefault((process.cwd, process.command), process)
+            stdin = process.start and process.start.stdin_path
+            processes.setdefault((process.cwd, process.command, stdin), process)
     return replace(
         hits[0],
         count=sum(hit.count for hit in hits),
@@ -56,7 +63,8 @@ def _combine(hits: Sequence[Finding]) -> Finding:
         indirect_bytes=_total([hit.indirect_bytes for hit in hits]),
         absorbed=all(hit.absorbed for hit in hits),
         known=all(hit.known for hit in hits),
-        processes=tuple(processes.values()),
+        processes=smallest_first(list(processes.values())),
+        bytes_by_run=tuple(share for hit in hits for share in hit.bytes_by_run),
         other_suppressions=tuple(
             dict.fromkeys(entry for hit in hits for entry in hit.other_suppressions)
         ),

@@ -46,6 +46,8 @@ class Run(Struct, frozen=True, kw_only=True):
     backend: str = "host"
     mode: str = "detect"
     flags: tuple[str, ...] = ()  # the options of `run` that repeat it
+    suppression_files: tuple[str, ...] = ()
+    source_map: tuple[tuple[str, str], ...] = ()
     directory: str = ""
     started: float = 0  # Unix seconds
     duration: float | None = None

@@ -1,10 +1,9 @@
-"""What a report amounts to, and what to do next. Shared by every report format."""
+"""What a report amounts to. Shared by every report format."""
 
 from collections import Counter
 
-from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.report import Report, Run
-from dangzero_cli.model.text import plural, shell_command, signal_name
+from dangzero_cli.model.text import plural, signal_name
 
 MODE_LIMITS = {
     "harden": "--mode harden does not detect uses after free",
@@ -56,7 +55,7 @@ def _none(report: Report) -> str:
     return "no findings" if whole else "no findings in what was checked"
 
 
-def coverage(report: Report) -> str:
+def coverage(report: Report, verb: str = "protected") -> str:
     """`1,204 of 1,204 objects protected (100%)`, or what the mode does not check."""
     total = report.coverage
     modes = {run.mode for run in report.runs}
@@ -67,29 +66,5 @@ def coverage(report: Report) -> str:
         return "; ".join(["no objects allocated", *limits])
     # Rounded down, so that 100% means every object.
     percent = total.protected * 1000 // total.objects / 10
-    share = f"{total.protected:,} of {plural(total.objects, 'object')} protected ({percent:g}%)"
+    share = f"{total.protected:,} of {plural(total.objects, 'object')} {verb} ({percent:g}%)"
     return "; ".join([share, *limits])
-
-
-def reproduce_command(finding: Finding, run: Run) -> str:
-    """The command that finds this bug again, from the directory of its process."""
-    return shell_command(["dangzero", "run", *run.flags, *_program(finding, run)])
-
-
-def debug_command(finding: Finding, run: Run) -> str:
-    """The command that opens this bug in GDB."""
-    if finding.core and finding.processes:
-        program = finding.processes[0].program
-        return shell_command(["dangzero", "gdb", "--core", finding.core, program])
-    backend = [] if run.backend == "host" else ["--backend", run.backend]
-    return shell_command(["dangzero", "gdb", *backend, *_program(finding, run)])
-
-
-def _program(finding: Finding, run: Run) -> tuple[str, ...]:
-    if not finding.processes or not finding.processes[0].command:
-        return run.command
-    process = finding.processes[0]
-    # A login shell, or a server that has set its title, has an argv[0] that names no file.
-    if process.command[0].startswith("-") or ": " in process.command[0]:
-        return run.command or (process.program,)
-    return process.command

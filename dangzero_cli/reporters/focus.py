@@ -14,3 +14,12 @@ def stacks(finding: Finding) -> list[Stack]:
 def site(finding: Finding) -> Frame | None:
     """The user's own frame in the most telling stack."""
     return next((stack.site for stack in stacks(finding) if stack.site), None)
+
+
+def named_caller(finding: Finding) -> Frame | None:
+    """The nearest frame with a name, from `site` outwards: a stripped program exports a few."""
+    for stack in stacks(finding):
+        if stack.site:
+            outwards = stack.own_frames[stack.frames.index(stack.site) :]
+            return next((frame for frame in outwards if frame.function), None)
+    return None

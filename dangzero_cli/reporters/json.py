@@ -6,7 +6,19 @@ from typing import Any, TextIO
 
 import msgspec
 
-from dangzero_cli.model import Crash, Finding, Frame, Holder, Report, Run, Stack, explain, verdict
+from dangzero_cli.model import (
+    Crash,
+    Finding,
+    Frame,
+    Holder,
+    Process,
+    Report,
+    Run,
+    Stack,
+    explain,
+    inputs,
+    verdict,
+)
 from dangzero_cli.model.text import printable
 
 FORMAT = 1
@@ -61,7 +73,7 @@ def _crash(crash: Crash) -> Fields:
         "signal": crash.signal,
         "address": crash.address,
         "stack": _frames(crash.stack),
-        "process": crash.process,
+        "process": _process(crash.process),
     }
 
 
@@ -88,13 +100,21 @@ def _finding(finding: Finding) -> Fields:
         and {"size": overrun.size, "offset": overrun.offset, "alloc": _frames(overrun.alloc)},
         "bytes": finding.bytes,
         "indirect_bytes": finding.indirect_bytes,
+        "leak_kind": (finding.leak_kind or "definite") if finding.kind == "leak" else None,
         "absorbed": finding.absorbed,
         "core": finding.core,
-        "processes": finding.processes,
+        "processes": [_process(process) for process in finding.processes],
+        "smallest_input": inputs.smallest(finding.processes),
         "symbol_hints": finding.symbol_hints,
         "known": finding.known,
         "run": finding.run,
     }
+
+
+def _process(process: Process) -> Fields:
+    fields = msgspec.structs.asdict(process)
+    del fields["files"]
+    return fields
 
 
 def _object(finding: Finding) -> Fields:

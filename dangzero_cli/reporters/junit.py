@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import click
 
-from dangzero_cli.model import Finding, Report, Run, explain, verdict
+from dangzero_cli.model import Finding, Report, Run, explain, recipes
 from dangzero_cli.model.text import printable, shell_command
 from dangzero_cli.reporters import focus, text
 from dangzero_cli.reporters.reservations import reservations
@@ -47,7 +47,7 @@ def _finding_case(finding: Finding, run: Run) -> Element:
     else:
         outcome = SubElement(case, "failure", message=headline, type=finding.kind)
     story = click.unstyle(text.format_finding(finding))
-    outcome.text = f"{story}\n\nReproduce: {verdict.reproduce_command(finding, run)}"
+    outcome.text = f"{story}\n\nReproduce: {recipes.reproduce(finding, run)}"
     return case
 
 

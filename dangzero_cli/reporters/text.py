@@ -6,7 +6,18 @@ from typing import TextIO
 import click
 
 from dangzero_cli.console import wants_colour
-from dangzero_cli.model import Crash, Finding, Frame, Process, Report, Run, Stack, explain, verdict
+from dangzero_cli.model import (
+    Crash,
+    Finding,
+    Frame,
+    Process,
+    Report,
+    Run,
+    Stack,
+    explain,
+    recipes,
+    verdict,
+)
 from dangzero_cli.model.text import plural, printable, shell_command
 
 _WIDEST_ALIGNED_NAME = 40
@@ -63,8 +74,16 @@ def format_next_steps(report: Report, runs: Sequence[str] | None = None) -> str:
     runs = [run.directory for run in report.runs] if runs is None else runs
     steps = [shell_command(["dangzero", "report", "html", *runs])]
     if gravest.kind != "leak":
-        steps.insert(0, verdict.debug_command(gravest, report.run_of(gravest)))
+        steps.insert(0, _debug_step(gravest, report))
     return click.style("Next: ", bold=True) + "   |   ".join(steps)
+
+
+def _debug_step(finding: Finding, report: Report) -> str:
+    run = report.run_of(finding)
+    command, directory = recipes.debug(finding, run), recipes.directory(finding, run)
+    if directory in ("", run.cwd):
+        return command
+    return f"({shell_command(['cd', directory])} && {command})"
 
 
 def _process_label(process: Process) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from dangzero_cli.model import Access, HeapObject, Kind, Module, Process
+from dangzero_cli.model import Access, HeapObject, Kind, LeakKind, Module, Process, Start
 
 RawFrame = tuple[int | None, int]
 
@@ -42,6 +42,7 @@ class _Event(Struct, kw_only=True, tag_field="event"):
     program: str = ""
     command: tuple[str, ...] = ()
     cwd: str | None = None
+    start: Start | None = None
 
     @property
     def process(self) -> Process:
@@ -51,6 +52,7 @@ class _Event(Struct, kw_only=True, tag_field="event"):
             command=self.command,
             cwd=self.cwd or "",
             time=self.time,
+            start=self.start,
         )
 
 
@@ -68,6 +70,7 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
     holders_total: int | None = None
     bytes: int | None = None
     indirect_bytes: int | None = None
+    leak_kind: LeakKind | None = None
     absorbed: bool = False
     core: str | None = None
     modules: dict[int, Module] = {}

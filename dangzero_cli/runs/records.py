@@ -12,6 +12,7 @@ from dangzero_cli.model.fingerprint import Position, numbered, position
 from dangzero_cli.model.options import Options
 from dangzero_cli.runs.directory import Record, RunDirectory
 from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent
+from dangzero_cli.runs.input_files import with_input_files
 
 if TYPE_CHECKING:
     from dangzero_cli.suppressions import Suppression
@@ -65,11 +66,12 @@ class Records:
         finding = resolve_finding(event, self._symbols)
         if (name := suppressions.match(self._suppressions, finding)) is not None:
             return Record(at=at, suppressed=name)
+        process = with_input_files(event.process)
         first = self._first_of_bug.setdefault(_bug(finding), at)
         if first != at:
             entry = suppressions.generate(finding)
-            return Record(at=at, repeats=first, process=event.process, suppression=entry)
-        return Record(at=at, finding=finding)
+            return Record(at=at, repeats=first, process=process, suppression=entry)
+        return Record(at=at, finding=replace(finding, processes=(process,)))
 
     def crashes(self) -> tuple[Crash, ...]:
         """The crashes, in order."""
@@ -94,8 +96,7 @@ class Records:
             hit = replace(first.finding, fingerprint=fingerprints[_bug(first.finding)])
             if record.process:
                 hit = replace(hit, processes=(record.process,))
-            if record.suppression:
-                hit = replace(hit, other_suppressions=(record.suppression,))
+            hit = replace(hit, other_suppressions=(record.suppression or _suppression(hit),))
             if isinstance(event := events.get(at), FindingEvent):
                 hit = replace(
                     hit,
@@ -119,3 +120,9 @@ class Records:
 
 def _bug(finding: Finding) -> tuple[str, Position]:
     return finding.fingerprint, position(finding)
+
+
+def _suppression(finding: Finding) -> str:
+    from dangzero_cli import suppressions
+
+    return suppressions.generate(finding)

@@ -12,6 +12,7 @@ from dangzero_cli.suppressions.entry import Kind
 MOST_FRAMES = 24  # the most that every version of Valgrind reads
 INDENT = "   "
 NO_STACK = "# Without a stack there is nothing to match: run again with a larger --frames."
+TOO_WIDE = "# Warning: without function names, this may hide other bugs too."
 
 _RUST_HASH = re.compile(r"17h[0-9a-f]{16}E$")  # changes with every build
 
@@ -32,7 +33,8 @@ def _entry(finding: Finding) -> str:
             site = stack.site.function if stack.site else None
             name = printable(f"{finding.kind} in {site}" if site else finding.kind)
             lines = [name, kind, *_extra_line(kind, stack), *_frame_lines(stack)]
-            return "\n".join(["{", *(INDENT + line for line in lines), "}"])
+            warning = [] if site else [TOO_WIDE]
+            return "\n".join([*warning, "{", *(INDENT + line for line in lines), "}"])
     return NO_STACK
 
 

@@ -1,5 +1,10 @@
 """Reading the HTML report as a user sees it."""
 
+import os
+import subprocess
+
+from tests.support import DANGZERO
+
 
 def listed(page):
     """The function of each bug in the list."""
@@ -10,8 +15,8 @@ def shown_bug(page):
     return page.locator("article:visible")
 
 
-def shown_rank(page):
-    return shown_bug(page).locator("header .rank").inner_text()
+def shown_number(page):
+    return int(shown_bug(page).locator("header .rank").inner_text().removeprefix("Bug "))
 
 
 def choose(page, function):
@@ -30,3 +35,13 @@ def words(locator):
 
 def command(article, title):
     return article.locator(".command", has_text=title).locator("pre").text_content()
+
+
+def paste(dangzero, script, **options):
+    """Run a text of the page in Bash, away from the run's directory."""
+    environment = dangzero.environment | {"PATH": f"{DANGZERO.parent}:{os.environ['PATH']}"}
+    command = ["bash", "-ec", script]
+    options = {"input": ""} | options
+    return subprocess.run(
+        command, env=environment, cwd="/", capture_output=True, text=True, **options
+    )

@@ -1,11 +1,10 @@
 """What the HTML report says about each bug."""
 
 import os
-import subprocess
 
 from tests.reports.formats import MANY_BUGS, PROGRAMS, read_json, written
 from tests.reports.pages import choose, command, listed, shown_bug, words
-from tests.support import DANGZERO, compile_program, marked_lines
+from tests.support import compile_program, marked_lines
 
 LINES = marked_lines(MANY_BUGS)
 
@@ -24,7 +23,7 @@ def test_it_opens_on_the_verdict_the_coverage_and_the_gravest_bug(page, many_bug
     objects = many_bugs.run["coverage"]["objects"]
     assert page.inner_text("h1") == "6 distinct bugs"
     assert words(page.locator(".verdict .tag"))[0] == "2 use-after-free"
-    assert f"{objects:,} of {objects:,} objects protected (100%)" in page.inner_text(".coverage")
+    assert f"{objects:,} of {objects:,} objects checked (100%)" in page.inner_text(".coverage")
     assert words(shown_bug(page).locator("h2")) == ["Write at offset 16 of a 24-byte object"]
     assert page.locator(".row").last.bounding_box()["y"] < page.viewport_size["height"]
 
@@ -32,12 +31,13 @@ def test_it_opens_on_the_verdict_the_coverage_and_the_gravest_bug(page, many_bug
 def test_bugs_that_share_a_free_site_stand_together(page):
     group = page.locator(".group.shared")
     assert words(group.locator("h3")) == [f"3 bugs freed in close_session ({at('FREE')})"]
-    assert words(group.locator(".row .rank")) == ["1", "2", "4"]
+    assert words(group.locator(".row .rank")) == ["1", "2", "3"]
+    assert words(page.locator(".row .rank")) == list("123456")
     assert listed(page) == [
         *("on_timeout", "shut_down", "log_user"),
         *("copy_name", "release_scratch", "lose_banners"),
     ]
-    assert words(shown_bug(page).locator(".siblings a")) == ["#2", "#4"]
+    assert words(shown_bug(page).locator(".siblings a")) == ["bug 2", "bug 3"]
 
 
 def test_the_three_stacks_show_their_source_highlighted(page):
@@ -66,6 +66,10 @@ def test_it_points_at_the_frame_where_the_stacks_part(page):
     used, freed = words(bug.locator(".stack .parting"))
     assert used.startswith(f"handle_logout {at('CALL THAT USES')} the stacks part here")
     assert freed.startswith(f"handle_logout {at('CALL THAT FREES')} the stacks part here")
+    assert words(bug.locator(".advice .step :is(b, i)")) == [
+        *("Call that frees", at("CALL THAT FREES")),
+        *("Call that uses", at("CALL THAT USES")),
+    ]
     assert words(bug.locator(".advice .step code")) == [
         "close_session(session); /* CALL THAT FREES */",
         "log_user(session); /* CALL THAT USES */",
@@ -100,7 +104,40 @@ def test_an_overflow_is_drawn_past_the_end(page):
     bug = choose(page, "copy_name")
     assert touched_offset(bug, 9) == 9
     assert words(bug.locator(".object p")) == ["9 bytes, live; touched the first byte past its end"]
-    assert words(bug.locator(".timeline b")) == ["Allocated", "Damage noticed"]
+    assert words(bug.locator(".timeline b")) == ["Allocated", "Written", "Damage noticed"]
+
+
+def test_the_line_where_an_overflow_was_noticed_is_not_blamed(page):
+    bug = choose(page, "copy_name")
+    assert words(bug.locator(".stack h3"))[0] == "Allocated in thread 1"
+    assert "The bad write came earlier" in bug.locator(".stack.noticed").inner_text()
+    noticed = colour(bug.locator(".stack.noticed .line.here i"))
+    assert noticed != colour(choose(page, "log_user").locator(".stack.access .line.here i"))
+
+
+def colour(locator, of="color"):
+    return locator.evaluate(f"element => getComputedStyle(element).{of}")
+
+
+def test_full_coverage_is_green_only_beside_a_green_verdict(page, open_page, dangzero):
+    clean = open_page(written(dangzero, "html", dangzero.run("ls").directory))
+    green = colour(clean.locator(".sign"), "backgroundColor")
+    assert colour(clean.locator(".meter rect + rect"), "fill") == green
+    assert colour(page.locator(".meter rect + rect"), "fill") != green
+    assert not {"coverage", "protected"} & set(page.inner_text("body").lower().split())
+
+
+def test_its_own_words_are_explained(page):
+    assert words(page.locator("#words dt")) == [
+        *("Hit", "Holder", "The stacks part", "Checked", "Backend")
+    ]
+
+
+def test_it_says_when_the_run_stopped_at_the_first_bug(page, open_page, dangzero):
+    run = dangzero.run(compile_program(PROGRAMS / "outcomes.c"), "read", "write")
+    stopped = open_page(written(dangzero, "html", run.directory))
+    assert "stops at its first bug" in stopped.inner_text(".verdict")
+    assert "stops at its first bug" not in page.inner_text(".verdict")
 
 
 def test_a_free_of_the_stack_gets_no_allocation_and_no_object(page):
@@ -125,18 +162,6 @@ def test_a_leak_shows_its_bytes_and_its_allocation(page):
     assert words(bug.locator("h2")) == ["1,000 bytes in 10 objects that nothing points to"]
     assert words(bug.locator(".timeline b")) == ["Allocated", "Unreachable at exit"]
     assert "/* LEAK */" in bug.locator(".line.here").inner_text()
-
-
-def test_the_command_to_reproduce_does(page, dangzero, many_bugs):
-    script = command(choose(page, "log_user"), "Reproduce")
-    environment = dangzero.environment | {"PATH": f"{DANGZERO.parent}:{os.environ['PATH']}"}
-    done = subprocess.run(["bash", "-ec", script], env=environment, capture_output=True)
-    assert done.returncode == 66
-    assert fingerprints(dangzero.report()) == fingerprints(many_bugs.report)
-
-
-def fingerprints(report):
-    return [finding["fingerprint"] for finding in report["findings"]]
 
 
 def test_the_suppression_hides_that_bug_and_is_counted(page, open_page, dangzero, tmp_path):
@@ -183,6 +208,13 @@ def test_a_stripped_program_gets_offsets_and_the_cure(open_page, dangzero):
     page = open_page(written(dangzero, "html", run.directory))
     assert listed(page)[0].startswith("outcomes+0x")
     assert words(page.locator(".remark")) == run.finding["symbol_hints"] != []
+
+
+def test_a_stripped_function_is_listed_under_its_named_caller(open_page, dangzero):
+    program = compile_program(PROGRAMS / "outcomes.c", "-s", "-rdynamic")
+    page = open_page(written(dangzero, "html", dangzero.run(program, "read").directory))
+    assert listed(page) == ["under main"]
+    assert "outcomes+0x" in page.inner_text(".row .about")
 
 
 def test_a_run_without_stacks_still_tells_the_story(open_page, dangzero):

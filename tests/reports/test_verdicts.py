@@ -50,7 +50,7 @@ def test_a_clean_run(dangzero, reports):
     clean = reports(dangzero.run(compile_program(OUTCOMES)).directory)
     assert clean.json["clean"]
     assert clean.page.inner_text(".summary.good h1") == "No findings"
-    assert "objects protected (100%)" in clean.page.inner_text(".coverage")
+    assert "objects checked (100%)" in clean.page.inner_text(".coverage")
     assert "Leaks, which need --leaks" in clean.page.inner_text(".limits")
     assert "outcomes" in clean.page.inner_text("#runs td")
     assert (clean.sarif["results"], clean.notifications) == ([], [])

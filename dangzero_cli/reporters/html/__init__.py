@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dangzero_cli import suppressions
-from dangzero_cli.model import explain, verdict
+from dangzero_cli.model import explain, recipes, verdict
 from dangzero_cli.model.report import Report
 from dangzero_cli.model.text import plural, printable, shell_command
 from dangzero_cli.reporters.html import bugs, layout, source, summary, timeline
@@ -20,13 +20,16 @@ from dangzero_cli.reporters.html import bugs, layout, source, summary, timeline
 def render(report: Report, out: TextIO) -> None:
     """Write the page: the verdict, the coverage, and each distinct bug."""
     script = _asset("page.js")
-    listed = bugs.ranked(report)
-    page = _environment().get_template("page.html")
+    groups = bugs.grouped(report)
+    listed = [bug for group in groups for bug in group]
+    environment = _environment()
+    environment.globals.update(also_hidden=bugs.Twins(listed).of)
+    page = environment.get_template("page.html")
     out.writelines(
         page.generate(
             report=report,
             bugs=listed,
-            groups=bugs.grouped(listed),
+            groups=groups,
             filters=bugs.filters(listed),
             style=_asset("page.css") + _asset("bug.css") + _asset("media.css"),
             script=script,
@@ -52,6 +55,7 @@ def _environment() -> Environment:
     environment.globals.update(
         explain=explain,
         verdict=verdict,
+        recipes=recipes,
         summary=summary,
         source=source,
         timeline=timeline.draw,

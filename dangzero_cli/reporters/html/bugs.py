@@ -1,10 +1,12 @@
-"""The list of bugs: their ranks, their groups, and what the search and the filters see."""
+"""The list of bugs: their numbers, their groups, and what the search and the filters see."""
 
 import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
+from dangzero_cli import suppressions
 from dangzero_cli.model import explain
 from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.report import Report, Run
@@ -24,7 +26,7 @@ _FILTER_LABELS = {
 class Bug:
     """A finding, and its place on the page."""
 
-    rank: int
+    number: int  # from 1, down the list
     finding: Finding
     run: Run
 
@@ -32,6 +34,21 @@ class Bug:
     def anchor(self) -> str:
         """The same in every report of this bug, so that links outlive a run."""
         return f"bug-{self.finding.fingerprint}"
+
+    @property
+    def ids(self) -> list[str]:
+        """What a link or a search may call it. The page shows the first."""
+        return [self.finding.fingerprint]
+
+    @property
+    def title(self) -> str:
+        """The function that it showed in, or else the nearest caller that has a name."""
+        if self.site is None:
+            return "no stack"
+        if self.site.function:
+            return self.site.function
+        caller = focus.named_caller(self.finding)
+        return f"under {caller.function}" if caller else self.site.location
 
     @cached_property
     def site(self) -> Frame | None:
@@ -41,8 +58,7 @@ class Bug:
     @cached_property
     def free_site(self) -> Frame | None:
         """Where its object was freed."""
-        stack = self.finding.stacks.free
-        return stack.site if stack else None
+        return _free_site(self.finding)
 
     @cached_property
     def facets(self) -> dict[str, list[str]]:
@@ -60,7 +76,7 @@ class Bug:
     def search_text(self) -> str:
         """Every name by which someone may look for it."""
         finding = self.finding
-        words = [finding.fingerprint, explain.sentence(finding)]
+        words = [*self.ids, explain.sentence(finding)]
         for moment in explain.moments(finding):
             for frame in moment.stack.own_frames:
                 place = f"{frame.file}:{frame.line}" if frame.file else frame.location
@@ -79,19 +95,42 @@ class Filter:
     choices: Counter[str]
 
 
-def ranked(report: Report) -> list[Bug]:
-    """The bugs, the gravest first."""
-    numbered = enumerate(report.findings, 1)
-    return [Bug(rank, finding, report.run_of(finding)) for rank, finding in numbered]
+class Twins:
+    """The bugs that have an entry of their suppressions in common, whatever it is called."""
+
+    def __init__(self, bugs: list[Bug]) -> None:
+        self._by_rule: dict[str, list[Bug]] = defaultdict(list)
+        for bug in bugs:
+            for rule in self._rules(bug):
+                self._by_rule[rule].append(bug)
+
+    def of(self, bug: Bug) -> list[Bug]:
+        """The others that this bug's suppression hides."""
+        found = {each.number: each for rule in self._rules(bug) for each in self._by_rule[rule]}
+        return [found[number] for number in sorted(found) if number != bug.number]
+
+    @staticmethod
+    def _rules(bug: Bug) -> set[str]:
+        entries = (entry.partition("{\n")[2] for entry in suppressions.entries(bug.finding))
+        return {entry.partition("\n")[2] for entry in entries if entry}
 
 
-def grouped(bugs: list[Bug]) -> list[list[Bug]]:
+def grouped(report: Report) -> list[list[Bug]]:
     """Bugs that share a free site, together. A group stands where its gravest bug would."""
-    groups: dict[str | int, list[Bug]] = defaultdict(list)
-    for bug in bugs:
+    groups: dict[str | int, list[Finding]] = defaultdict(list)
+    for rank, finding in enumerate(report.findings):
         # The label has no directory in it, so it is the same for runs from other checkouts.
-        groups[bug.free_site.label if bug.free_site else bug.rank].append(bug)
-    return list(groups.values())
+        site = _free_site(finding)
+        groups[site.label if site else rank].append(finding)
+    numbers = count(1)
+    return [
+        [Bug(next(numbers), finding, report.run_of(finding)) for finding in group]
+        for group in groups.values()
+    ]
+
+
+def _free_site(finding: Finding) -> Frame | None:
+    return finding.stacks.free.site if finding.stacks.free else None
 
 
 def filters(bugs: list[Bug]) -> list[Filter]:

@@ -52,3 +52,14 @@ def suppressed(report: Report) -> Counter[str]:
 def looked_for_leaks(report: Report) -> bool:
     """Whether every run did."""
     return all("--leaks" in run.flags for run in report.runs)
+
+
+def stopped_at_first(report: Report) -> bool:
+    """Whether a bug ended its process, so that there may be more behind it."""
+    return any(
+        finding.kind != "leak"
+        and not finding.absorbed
+        and finding.noticed != "exit"
+        and "--keep-going" not in report.run_of(finding).flags
+        for finding in report.findings
+    )

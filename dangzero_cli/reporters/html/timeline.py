@@ -48,7 +48,8 @@ class Timeline(NamedTuple):
 def draw(finding: Finding) -> Timeline:
     """Lay out the life of the finding's object."""
     story = _story(finding)
-    names = dict.fromkeys(_lane(stack) for role, _, stack in story if role != "exit")
+    untimed = "access" if finding.noticed else "exit"
+    names = dict.fromkeys(_lane(stack) for role, _, stack in story if role != untimed)
     lanes = {name: _FIRST_LANE_Y + index * _LANE_HEIGHT for index, name in enumerate(names)}
     events = [
         Event(
@@ -56,7 +57,11 @@ def draw(finding: Finding) -> Timeline:
         )
         for index, (role, title, stack) in enumerate(story)
     ]
-    spans = [_span(start, end) for start, end in pairwise(events)]
+    roles = [event.role for event in events]
+    spans = [
+        _span(start, end, "free" in roles[: index + 1])
+        for index, (start, end) in enumerate(pairwise(events))
+    ]
     return Timeline(lanes, events, spans, max(lanes.values()) + _BOTTOM_MARGIN)
 
 
@@ -70,6 +75,9 @@ def _story(finding: Finding) -> list[tuple[str, str, Stack | None]]:
         return [*story, ("exit", "Unreachable at exit", None)]
     if stacks.free or finding.kind in ("use-after-free", "double-free"):
         story.append(("free", "Freed", stacks.free))
+    if finding.noticed:
+        # A canary shows the damage later, so the stack is not the culprit's.
+        return [*story, ("access", "Written", None), ("noticed", "Damage noticed", stacks.access)]
     return [*story, ("access", _last_title(finding), stacks.access)]
 
 
@@ -78,8 +86,7 @@ def _last_title(finding: Finding) -> str:
         return "Freed again"
     if finding.kind == "invalid-free":
         return "Invalid free"
-    # A canary shows the damage later, so the stack is not the culprit's.
-    return "Damage noticed" if finding.noticed else _USES.get(finding.access or "", "Used")
+    return _USES.get(finding.access or "", "Used")
 
 
 def _lane(stack: Stack | None) -> str:
@@ -90,8 +97,8 @@ def _centre(column: int, columns: int) -> float:
     return (column + 0.5) * 100 / columns
 
 
-def _span(start: Event, end: Event) -> Span:
-    state = "freed" if start.role == "free" else "live"
+def _span(start: Event, end: Event, has_been_freed: bool) -> Span:
+    state = "freed" if has_been_freed else "live"
     first, last = (event.stack.serial if event.stack else None for event in (start, end))
     passed = last - first if first and last else 0
     return Span(state, plural(passed, "allocation") if passed > 0 else "", start, end)

@@ -1,0 +1,47 @@
+"""The page's Reproduce, Debug and Suppress texts, pasted and run."""
+
+import pytest
+
+from tests.reports.formats import PROGRAMS, written
+from tests.reports.pages import choose, command, paste, shown_bug, words
+from tests.support import compile_program
+
+OUTCOMES = PROGRAMS / "outcomes.c"
+
+
+@pytest.fixture
+def page_of(open_page, dangzero):
+    return lambda *runs: open_page(written(dangzero, "html", *(run.directory for run in runs)))
+
+
+def fingerprints(report):
+    return [finding["fingerprint"] for finding in report["findings"]]
+
+
+def test_reproduce_finds_the_same_bugs(page, dangzero, many_bugs):
+    assert paste(dangzero, command(choose(page, "log_user"), "Reproduce")).returncode == 66
+    assert fingerprints(dangzero.report()) == fingerprints(many_bugs.report)
+
+
+def test_a_merged_report_s_suppression_hides_the_bug_in_each_run(page_of, dangzero, tmp_path):
+    program = compile_program(PROGRAMS / "two_ways.c")
+    runs = [dangzero.run(program, way) for way in ("direct", "indirect")]
+    page = page_of(*runs)
+    assert page.inner_text("h1") == "1 distinct bug"
+    (tmp_path / "known.supp").write_text(command(shown_bug(page), "Suppress"))
+    for way in ("direct", "indirect"):
+        assert dangzero.run("--suppressions", "known.supp", program, way).status == 0
+
+
+def test_two_suppressions_can_be_pasted_one_after_the_other(page, dangzero, many_bugs, tmp_path):
+    texts = [command(choose(page, name), "Suppress") for name in ("log_user", "on_timeout")]
+    (tmp_path / "known.supp").write_text("".join(texts))
+    again = dangzero.run("--suppressions", "known.supp", *many_bugs.run["command"])
+    assert len(again.run["suppressions"]) == 2
+
+
+def test_a_stripped_program_s_suppression_warns_that_it_hides_more(page_of, dangzero):
+    run = dangzero.run("--keep-going", compile_program(OUTCOMES, "-s"), "read", "write")
+    bug = shown_bug(page_of(run))
+    assert command(bug, "Suppress").startswith("# Warning: without function names")
+    assert words(bug.locator(".twins")) == ["Warning: this hides bug 2 too."]
