@@ -9,6 +9,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
+from dangzero_cli import console
 from dangzero_cli.errors import DangzeroError
 from dangzero_cli.launch import environment
 from dangzero_cli.launch.launcher import Launch, Outcome
@@ -175,4 +176,4 @@ def _copy_suppressions(paths: Sequence[str], directory: RunDirectory) -> None:
         copy = directory.suppressions / f"{number:04}.supp"
         copy.write_bytes(path.read_bytes())
         # An error should name the user's own file, but a pipe can be read only once.
-        suppressions.load([path if path.is_file() else copy])
+        suppressions.load([path if path.is_file() else copy], console.warning)

@@ -39,6 +39,12 @@ def of_recording(
             yield _incomplete("it was killed, or its disk filled, before it ended")
     if not journal.path.is_file():
         yield _incomplete("its journal is missing, so counts and warnings are unknown")
+    if journal.unknown:
+        yield Gap(
+            f"the journal holds {plural(len(journal.unknown), 'event')} that this version cannot "
+            f"read (the first: {journal.unknown[0]}), as a later dangzero wrote it or the program "
+            "overwrote it; read it with the version that ran the program"
+        )
     if counters.lost:
         events = plural(counters.lost, "event")
         yield _incomplete(f"{events} found no room, as the disk or the journal was full")

@@ -26,6 +26,8 @@ _HEADER = struct.Struct(f"<{_HEADER_BYTES // 8}Q")
 _JOURNAL_BYTES = 64 << 20
 # Backed by disk from the start, so that the first findings have room whatever fills it later.
 _RESERVED_BYTES = _HEADER_BYTES + (64 << 10)
+_EVENT_START = b'{"event":'
+_KIND = re.compile(rb'"(?:event|kind)": ?"([\w-]{1,40})"')
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
 
@@ -62,6 +64,8 @@ class Journal:
         self._end = 0
         # Ranges that were reserved, but held no whole event when last read.
         self._unfinished: list[tuple[int, int]] = []
+        # The whole events so far that this version cannot read, by the names of their kinds.
+        self.unknown: list[str] = []
 
     @property
     def torn(self) -> bool:
@@ -114,12 +118,14 @@ class Journal:
         for line in _LINE.finditer(data):
             # A writer that is slow, or was killed, leaves NULs in front of the next event.
             text = line[0].rpartition(b"\0")[2]
-            event = parse_event(text) if text.endswith(b"\n") else None
-            at = line.end() - len(text) if event else line.end()
+            is_whole = text.startswith(_EVENT_START) and text.endswith(b"\n")
+            at = line.end() - len(text) if is_whole else line.end()
             if at > line.start():
                 self._unfinished.append((start + line.start(), start + at))
-            if event:
+            if is_whole and (event := parse_event(text)):
                 yield start + at, event
+            elif is_whole:
+                self.unknown.append(b" ".join(_KIND.findall(text)[:2]).decode() or "nameless")
         if len(data) < end - start:
             self._unfinished.append((start + len(data), end))
 

@@ -47,6 +47,7 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
     incomplete = list(gaps.of_recording(directory, manifest, journal, counters))
     refused = any(isinstance(event, RefusalEvent) for event in events.values())
     checked = counters.processes > 0 and not (refused and counters.coverage.objects == 0)
+    checked = checked and not journal.unknown
     warned = [*gaps.told_by_runtime(events.values()), *map(Gap, manifest.warnings), *incomplete]
     explained = not all(gap.excused for gap in warned)
     warned += gaps.of_coverage(manifest, counters, explained=explained)

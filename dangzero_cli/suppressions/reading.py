@@ -1,7 +1,7 @@
 """The syntax of a suppression file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ _UNDETECTED = re.compile(
 _FRAME = re.compile(r"(fun|obj|src)\s*:\s*(.+)", re.IGNORECASE)
 _LEAK_KINDS = re.compile(r"match-leak-kinds\s*:(.*)", re.IGNORECASE)
 
+Warn = Callable[[str], None]
+
 
 class Line(NamedTuple):
     path: Path
@@ -36,9 +38,9 @@ class Line(NamedTuple):
         return UsageError(printable(message), cure)
 
 
-def load(paths: Sequence[Path]) -> list[Suppression]:
+def load(paths: Sequence[Path], warn: Warn = lambda _: None) -> list[Suppression]:
     """The entries that can match a finding. Raises UsageError, naming the file and line."""
-    entries = (_parse(block) for path in paths for block in _blocks(_lines(path)))
+    entries = (_parse(block, warn) for path in paths for block in _blocks(_lines(path)))
     return [entry for entry in entries if entry]
 
 
@@ -75,9 +77,9 @@ def _blocks(lines: Iterator[Line]) -> Iterator[list[Line]]:
         yield block
 
 
-def _parse(block: list[Line]) -> Suppression | None:
+def _parse(block: list[Line], warn: Warn) -> Suppression | None:
     name, *rest = block
-    kind = _kind(rest[0] if rest else name)
+    kind = _kind(rest[0] if rest else name, warn)
     if kind is None:
         return None
     body = rest[1:]
@@ -91,7 +93,7 @@ def _parse(block: list[Line]) -> Suppression | None:
     return Suppression(name.text, kind, patterns, system_call)
 
 
-def _kind(line: Line) -> Kind | None:
+def _kind(line: Line, warn: Warn) -> Kind | None:
     """None for another tool's entry, and for an error that we do not look for."""
     tools, _, name = "".join(line.text.lower().split()).partition(":")
     if not tools or not name or _FRAME.match(line.text):
@@ -101,8 +103,13 @@ def _kind(line: Line) -> Kind | None:
     for spelling in spellings:
         if spelling in KINDS:
             return KINDS[spelling]
-    if spellings and not any(map(_UNDETECTED.fullmatch, spellings)):
+    if not spellings or any(map(_UNDETECTED.fullmatch, spellings)):
+        return None
+    if "memcheck" not in tools.split(","):
         raise line.error("a known kind", f"Use one of {', '.join(Kind)}.")
+    # Each Valgrind adds kinds, and its files must go on loading.
+    found = line.text[:LONGEST_QUOTE]
+    warn(f"{line.path}:{line.number}: this entry is skipped, as we do not know its kind '{found}'")
     return None
 
 

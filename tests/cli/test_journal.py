@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import sys
 
 import pytest
 
@@ -38,3 +39,39 @@ def test_each_whole_event_is_read_once_whatever_the_order_of_writes(tmp_path, se
 
     assert sorted(seen) == sorted(whole.items())
     assert journal.torn == (len(whole) < 12)
+
+
+CRASH = '{"event":"crash","pid":1,"signal":11'
+UNREADABLE = {
+    "later event": '{"event":"snapshot","pid":1}',
+    "later kind": '{"event":"finding","pid":1,"kind":"data-race"}',
+}
+
+
+@pytest.mark.parametrize("line", UNREADABLE.values(), ids=UNREADABLE)
+def test_a_whole_event_that_cannot_be_read_is_not_called_cut_short(tmp_path, line):
+    create_journal(tmp_path / "journal", watched=True)
+    events = f"{line}\n{CRASH}}}\n".encode()
+    with open(tmp_path / "journal", "r+b", buffering=0) as file:
+        os.pwrite(file.fileno(), len(events).to_bytes(8, "little"), USED_AT)
+        os.pwrite(file.fileno(), events, HEADER_BYTES)
+    journal = Journal(tmp_path / "journal")
+
+    assert [event.signal for event in journal.new_events().values()] == [11]
+    assert (len(journal.unknown), journal.torn) == (1, False)
+
+
+def test_an_event_of_an_unknown_kind_fails_the_run(dangzero):
+    append = f"""
+import mmap, os
+journal = mmap.mmap(os.open(os.environ["DANGZERO_JOURNAL"], os.O_RDWR), 0)
+line = b'{UNREADABLE["later kind"]}' + bytes([10])
+used = int.from_bytes(journal[{USED_AT} : {USED_AT} + 8], "little")
+journal[{USED_AT} : {USED_AT} + 8] = (used + len(line)).to_bytes(8, "little")
+journal[{HEADER_BYTES} + used : {HEADER_BYTES} + used + len(line)] = line
+"""
+    result = dangzero.run(sys.executable, "-c", append)
+
+    assert result.status == 125, result
+    assert "cannot read (the first: finding data-race)" in result.stderr
+    assert "cut short" not in result.stderr

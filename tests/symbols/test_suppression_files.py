@@ -58,7 +58,7 @@ def test_a_file_as_editors_save_it_reads_like_a_clean_one(tmp_path, resave):
         ("{", "1: this entry is never closed"),
         ("{|}", "2: expected TOOL:KIND, found '}'"),
         ("{|Memcheck:Free|fun:free|}", "3: expected TOOL:KIND, found 'fun:free'"),
-        ("{|name|Memcheck:Adr4|fun:f|}", "3: expected a known kind, found 'Memcheck:Adr4'"),
+        ("{|name|dangzero:Usd|fun:f|}", "3: expected a known kind, found 'dangzero:Usd'"),
         ("{|name|Memcheck:Param|fun:write|}", "4: expected a system call, found 'fun:write'"),
         ("{|name|Memcheck:Param|}", "4: expected a system call, found '}'"),
         ("{|name|Memcheck:Leak|match-leak-kinds: some|fun:f|}", "4: expected leak kinds"),
@@ -76,6 +76,17 @@ def test_a_syntax_error_names_the_file_the_line_and_the_cure(tmp_path, lines, er
 
     assert str(raised.value).startswith(f"{path}:{error}")
     assert raised.value.cure
+
+
+def test_a_kind_from_a_later_valgrind_is_skipped_with_a_warning(dangzero, tmp_path):
+    later = "{\nzero\nMemcheck:UnsafeZeroSize\nfun:realloc\n}\n"
+    (tmp_path / "team.supp").write_text(later + FIXTURE.read_text())
+
+    result = dangzero.run("--suppressions", "team.supp", "true")
+
+    assert result.status == 0, result
+    assert result.stderr.count("team.supp:3: this entry is skipped") == 1
+    assert load([tmp_path / "team.supp"]) == load([FIXTURE])
 
 
 def test_a_missing_or_oversized_file_is_refused(tmp_path):
