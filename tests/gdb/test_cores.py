@@ -42,6 +42,19 @@ def test_run_core_has_the_whole_story(dangzero, backend):
     assert live == answers[0]
 
 
+def test_a_core_whose_library_has_moved_says_where_it_could_not_look(dangzero, tmp_path):
+    built = program(
+        "library_bug.c", "-DLIBRARY", "-O2", "-shared", "-fPIC", "-Wl,-soname,libbug.so"
+    )
+    library = shutil.copy(built, tmp_path / "libbug.so")
+    binary = program("library_bug.c", built)
+    core = core_of(dangzero.run("--core", binary, env={"LD_LIBRARY_PATH": str(tmp_path)}))
+    library.unlink()
+    _, holders = debug(dangzero, "--core", core, binary, commands=["dz holders"])
+    assert "Nothing points to" not in holders
+    assert "Could not look at all the frames of thread 1" in holders
+
+
 def test_a_core_is_about_the_size_of_the_live_heap(dangzero):
     links = 200_000
     core = core_of(dangzero.run("--core", program("holders.c"), links))

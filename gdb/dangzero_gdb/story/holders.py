@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dangzero_gdb.program import members
+import gdb
+from dangzero_gdb.program import frames, members, places
 from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.story import history, origin, shapes, words
 from dangzero_gdb.story.search import HeapHolder, Search
@@ -31,11 +32,29 @@ def describe(runtime: Runtime, target: HeapObject, *, everything: bool) -> Itera
 
     count = len(found.named) + sum(map(len, found.in_heap.values()))
     what = f"{history.an_object(target).replace('a', 'the', 1)} at {target.address:#x}"
-    yield f"{words.plural(count, 'pointer')} to {what}:" if count else f"Nothing points to {what}."
+    blind = list(_threads_in_unknown_code())
+    if count:
+        yield f"{words.plural(count, 'pointer')} to {what}:"
+    else:
+        yield f"No pointer to {what} was found." if blind else f"Nothing points to {what}."
     for kind, *parts in sorted(rows, key=lambda row: _ORDER.index(row[0])):
         yield f"  {kind:8} {', '.join(filter(None, parts))}"
     if found.spilt:
         yield f"Left out: {words.plural(found.spilt, 'stack slot')} that no variable is in."
+    if blind:
+        yield (
+            f"Could not look at all the frames of thread {', '.join(map(str, blind))}: GDB has no "
+            "file for some of their code. If a library has moved, `set solib-search-path DIR`."
+        )
+
+
+def _threads_in_unknown_code() -> Iterator[int]:
+    """GDB cannot unwind past such a frame, so it takes the callers' variables for stale words."""
+    with frames.selection_kept():
+        for thread in frames.each_thread():
+            stack = frames.outwards(gdb.newest_frame())
+            if any(not (frame.name() or places.module_at(frame.pc())) for frame in stack):
+                yield thread.num
 
 
 def _aim(target: HeapObject, value: int) -> str:
