@@ -35,9 +35,9 @@ def command() -> None:
 
 def _section(title: str, results: Iterable[checks.Check]) -> None:
     lines = [click.style(title, bold=True)]
-    for ok, what, cure in results:
+    for ok, what, cure, note in results:
         mark = click.style("ok", fg="green") if ok else click.style("no", fg="yellow")
         lines.append(f"  {mark}  {printable(what)}")
-        if cure and not ok:
-            lines += [f"      {printable(line)}" for line in cure.split("\n")]
+        if advice := note if ok else cure:
+            lines += [f"      {printable(line)}" for line in advice.split("\n")]
     click.echo("\n".join(lines) + "\n", color=wants_colour(sys.stdout))

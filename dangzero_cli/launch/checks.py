@@ -1,6 +1,8 @@
 """What works on this machine, and the cure for what does not."""
 
 import os
+import platform
+import re
 import resource
 import shutil
 import subprocess
@@ -14,11 +16,17 @@ from dangzero_cli.runs.store import state_directory
 
 _MECHANISM_CURES = {
     "guard": "Guard regions on shared memory need Linux 6.15.",
-    "uffd": "It needs Linux 6.6, and in a container a seccomp profile that allows userfaultfd.",
-    "mprotect": "Lift `ulimit -v`, and use glibc 2.35 or later on x86-64.",
+    "uffd": "It needs Linux 6.6, and in Docker: --security-opt seccomp=unconfined",
+    "mprotect": "Lift `ulimit -v`, and use glibc 2.34 or later on x86-64.",
 }
 # With mprotect each freed object can split a mapping, so the default of 65,530 is soon used up.
 _ROOMY_MAP_COUNT = 1 << 20
+_FIRST_KERNEL_WITH_UFFD = (6, 6)
+_KERNEL_LOG = (
+    "When mappings run short, uffd poisons the oldest freed pages. The kernel logs an access to\n"
+    'one as "MCE: Killing ... due to hardware memory corruption", though the hardware is sound.\n'
+    "If that would page an operator, use --revoke mprotect."
+)
 _GDB_TIMEOUT_SECONDS = 60
 
 
@@ -28,6 +36,7 @@ class Check(NamedTuple):
     ok: bool
     what: str
     cure: str | None = None
+    note: str | None = None  # shown even if it is ok
 
 
 def check_mechanisms() -> list[Check]:
@@ -44,7 +53,9 @@ def check_mechanisms() -> list[Check]:
             )
             continue
         chosen = "" if any(check.ok for check in checks) else " (auto picks this)"
-        checks.append(Check(True, f"--revoke {mechanism}: caught a use-after-free{chosen}"))
+        note = _KERNEL_LOG if chosen and mechanism == "uffd" else None
+        what = f"--revoke {mechanism}: caught a use-after-free{chosen}"
+        checks.append(Check(True, what, note=note))
     return checks
 
 
@@ -54,7 +65,7 @@ def check_limits(*, only_mprotect: bool) -> Iterator[Check]:
     yield Check(
         count >= _ROOMY_MAP_COUNT or not only_mprotect,
         f"vm.max_map_count is {count:,}",
-        f"For large heaps under mprotect: sudo sysctl vm.max_map_count={_ROOMY_MAP_COUNT}",
+        f"In a large heap, mprotect reopens the oldest freed objects.\n{_mappings_cure()}",
     )
     unlimited = resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY
     yield Check(
@@ -71,26 +82,41 @@ def check_limits(*, only_mprotect: bool) -> Iterator[Check]:
     )
 
 
+def _mappings_cure() -> str:
+    """Only asked for where uffd fails, so on a kernel that has it, a container refuses it."""
+    setting = f"sudo sysctl vm.max_map_count={_ROOMY_MAP_COUNT}"
+    kernel = tuple(map(int, re.findall(r"\d+", platform.release())[:2]))
+    if kernel >= _FIRST_KERNEL_WITH_UFFD:
+        return f"Allow userfaultfd, as above, or on the container's host: {setting}"
+    if os.statvfs("/proc/sys").f_flag & os.ST_RDONLY:
+        return f"On the container's host: {setting}"
+    return setting
+
+
 def check_gdb() -> Check:
-    """Whether GDB is here, with the Python that the extension runs in."""
+    """Whether GDB is here, and the extension loads in its Python."""
     install = "sudo apt-get install gdb"
     if not shutil.which("gdb"):
         return Check(False, "gdb is not installed", install)
-    script = "python import gdb; print('version', gdb.VERSION)"
+    versions = "python import gdb, sys; print('versions', gdb.VERSION, sys.version)"
+    script = str(resources.GDB_DIRECTORY / "dangzero-gdb.py")
     try:
         answer = subprocess.run(
-            ["gdb", "-nx", "-batch", "-ex", script],
+            ["gdb", "-nx", "-batch", "-ex", versions, "-x", script, "-ex", "help dz why"],
             capture_output=True,
-            text=True,
+            errors="replace",
             timeout=_GDB_TIMEOUT_SECONDS,
-        ).stdout
+        )
     except subprocess.TimeoutExpired:
         return Check(False, "gdb does not answer", install)
-    if not answer.startswith("version "):
+    found = re.match(r"versions (.+?) (\d+\.\d+)\.", answer.stdout)
+    if not found:
         return Check(False, "gdb has no Python", f"{install} (not gdb-minimal)")
-    return Check(
-        True, f"gdb {answer.split()[1]}, with Python; extension in {resources.GDB_DIRECTORY}"
-    )
+    what = f"gdb {found[1]}, with Python {found[2]}"
+    if answer.returncode:
+        cure = "It needs Python 3.9 or later in GDB. If that is so, install dangzero again."
+        return Check(False, f"{what}, cannot load the extension", f"{answer.stderr}{cure}")
+    return Check(True, f"{what}, loads the extension in {resources.GDB_DIRECTORY}")
 
 
 def check_guest() -> list[Check]:

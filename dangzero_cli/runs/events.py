@@ -1,12 +1,17 @@
 """The journal's events, as the runtime writes them. docs/journal.md describes each field."""
 
 import json
-from typing import Literal
+import re
+from signal import Signals
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from dangzero_cli.model import Access, HeapObject, Kind, LeakKind, Module, Process, Start
+
+_END_OF_TIME = 1e11  # still a year of four digits
+_ESCAPED_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")  # no C string holds one
 
 RawFrame = tuple[int | None, int]
 
@@ -38,7 +43,7 @@ class RawOverrun(Struct, kw_only=True):
 
 class _Event(Struct, kw_only=True, tag_field="event"):
     pid: int
-    time: float = 0
+    time: Annotated[float, Meta(ge=0, le=_END_OF_TIME)] = 0
     program: str = ""
     command: tuple[str, ...] = ()
     cwd: str | None = None
@@ -77,7 +82,7 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
 
 
 class CrashEvent(_Event, kw_only=True, tag="crash"):
-    signal: int
+    signal: Signals
     address: int | None = None
     stacks: dict[str, RawStack | None] = {}
     modules: dict[int, Module] = {}
@@ -96,10 +101,12 @@ Event = FindingEvent | CrashEvent | WarningEvent | RefusalEvent
 
 
 def parse_event(line: bytes) -> Event | None:
-    """The event on this line, or None if the line is not a whole one."""
+    """The event on this line, or None if it is of a kind that we do not know, or is damaged."""
+    if _ESCAPED_NUL.search(line):
+        return None
     try:
         fields = json.loads(line.decode("utf-8", "surrogateescape"), strict=False)
         event: Event = msgspec.convert(fields, Event, str_keys=True)
-    except (ValueError, msgspec.ValidationError):
+    except (ValueError, RecursionError, msgspec.ValidationError):
         return None
     return event

@@ -1,6 +1,13 @@
 """`dangzero doctor` tells the truth about this machine."""
 
 import re
+import shutil
+import subprocess
+
+from tests.cli.common import copy_of_the_cli
+from tests.native.cases import build
+from tests.native.settings import MECHANISMS
+from tests.support import ROOT
 
 
 def test_each_mechanism_is_ok_exactly_if_a_run_with_it_works(dangzero, bugs):
@@ -33,3 +40,28 @@ def test_a_machine_where_nothing_works_fails(dangzero):
     assert result.status == 125
     assert "no revocation mechanism works here" in result.stderr
     assert "ulimit -v unlimited" in result.stdout
+
+
+def test_the_extension_is_really_loaded(dangzero, tmp_path):
+    command = copy_of_the_cli(tmp_path)
+    for name in "gdb", "vm-images":
+        shutil.copytree(ROOT / name, tmp_path / name)
+    (tmp_path / "gdb/dangzero_gdb/errors.py").write_text("from typing import NotYetInvented")
+
+    done = subprocess.run([*command, "doctor"], env=dangzero.environment, capture_output=True)
+
+    assert re.search(rb"no  gdb .* cannot load the extension\n(.*\n)*.*NotYetInvented", done.stdout)
+
+
+def test_in_a_container_the_cures_are_the_hosts(dangzero):
+    result = dangzero("doctor", prefix=(build("limits/older_kernel.c"), "guard,docker"))
+
+    assert re.search("--revoke mprotect: .*auto picks this", result.stdout)
+    assert "--security-opt seccomp=unconfined" in result.stdout
+    assert "container's host: sudo sysctl vm.max_map_count=" in result.stdout
+
+
+def test_the_kernels_log_is_explained_where_uffd_is_picked(dangzero):
+    result = dangzero("doctor", prefix=(build("limits/older_kernel.c"), "guard"))
+
+    assert ("MCE: Killing" in result.stdout) == ("uffd" in MECHANISMS)

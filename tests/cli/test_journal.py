@@ -45,6 +45,10 @@ CRASH = '{"event":"crash","pid":1,"signal":11'
 UNREADABLE = {
     "later event": '{"event":"snapshot","pid":1}',
     "later kind": '{"event":"finding","pid":1,"kind":"data-race"}',
+    "endless nesting": CRASH + ',"x":' + "[" * 100_000,
+    "endless time": CRASH + ',"time":Infinity}',
+    "no such signal": CRASH + "000}",
+    "NUL in a path": CRASH + r',"modules":{"1":{"path":"/\u0000"}}}',
 }
 
 
