@@ -234,6 +234,7 @@ addEventListener("beforeprint", () => shownBugs().forEach(unpack));
 for (const control of search ? [search, ...filters] : []) {
   control.addEventListener("input", applyFilters);
 }
+select(bugs[0]); // the page comes with this one showing
 followAddress();
 // Someone may have typed while the file was being read.
 if (search && [search, ...filters].some((control) => control.value)) applyFilters();
