@@ -11,8 +11,7 @@ from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
-BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include")
-JOURNAL_LAYOUT = "native/src/os/journal_layout.h"
+BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include", "native/schema")
 FRONT = "front/dangzero.c"
 # Each NAME is installed as dangzero-NAME, and starts `main` in dangzero_cli/fronts/NAME.
 FRONT_NAMES: tuple[str, ...] = ()
@@ -31,12 +30,8 @@ class BuildWithRuntime(build_py):
         caches = shutil.ignore_patterns("__pycache__", ".*")
         for name in BUNDLED_DIRECTORIES:
             shutil.copytree(ROOT / name, bundled / name, ignore=caches)
-        for source, name in (
-            (self.build_runtime(), LIBRARY),
-            (ROOT / JOURNAL_LAYOUT, JOURNAL_LAYOUT),
-        ):
-            (bundled / name).parent.mkdir(parents=True)
-            shutil.copy(source, bundled / name)
+        (bundled / LIBRARY).parent.mkdir(parents=True)
+        shutil.copy(self.build_runtime(), bundled / LIBRARY)
 
     def build_runtime(self) -> Path:
         # Relative, as make cannot take a path with a space in it.

@@ -1,12 +1,14 @@
-# Builds $(BUILD)/libdangzero.so.
+# Builds $(BUILD)/libdangzero.so. README.md describes the other targets.
 BUILD ?= build
-CFLAGS ?= -O2 -g
+# Yours come after ours, so CFLAGS=-g keeps the optimisation and CFLAGS=-O0 drops it.
+FLAGS := -O2 -g $(CFLAGS)
+ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
-SOURCES := $(sort $(wildcard src/*/*.c))
-HEADERS := $(wildcard src/*/*.h include/*.h)
+SOURCES := $(sort $(shell find src -name '*.c' ! -path 'src/arch/*') $(wildcard src/arch/$(ARCH)/*.c))
+HEADERS := $(shell find src schema include -name '*.h')
 OBJECTS := $(SOURCES:src/%.c=$(BUILD)/%.o)
 
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Isrc -Iinclude -Wall -Wextra
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Isrc -Iinclude -I. -Wall -Wextra
 # The runtime switches stacks, which a shadow stack would not allow.
 CODE := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-strict-aliasing \
 	-fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables -fdata-sections
@@ -16,20 +18,24 @@ LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=
 # Linked aside and renamed, so that a running program keeps the library that it has. Sorting puts
 # the small variables on a few pages, which spares each process some faults.
 $(BUILD)/libdangzero.so: $(OBJECTS)
-	$(CC) $(CFLAGS) $(CODE) $(LTO) -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack \
+	$(CC) $(FLAGS) $(CODE) $(LTO) -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack \
 		-Wl,--build-id,-Bsymbolic-functions,--sort-section=alignment $(LDFLAGS) \
 		-o $@.$$$$ $^ && mv $@.$$$$ $@
 
 $(BUILD)/%.o: src/%.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(CFLAGS) $(CODE) $(LTO) -MMD -MP -c -o $@ $<
+	$(CC) $(LANGUAGE) $(CPPFLAGS) $(FLAGS) $(CODE) $(LTO) -MMD -MP -c -o $@ $<
+
+checked:
+	@$(MAKE) BUILD=$(BUILD)/checked CPPFLAGS=-DCHECKED
 
 lint:
+	python3 tests/check_layers.py
 	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
 	printf '%s\n' $(SOURCES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: lint clean
+.PHONY: checked lint clean
 -include $(OBJECTS:.o=.d)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from dangzero_cli import console
+from dangzero_cli import console, schema
 from dangzero_cli.commands.options import backend_options, build_options, checking_options
 from dangzero_cli.errors import EXIT_SIGNAL_BASE, DangzeroError
 from dangzero_cli.launch.debugger import SCRIPT, Debugger
@@ -20,7 +20,7 @@ from dangzero_cli.model.text import plural
 from dangzero_cli.runs import sharing
 
 # The options of `run` that decide what the runtime does. The others concern its report.
-_SHARED_OPTIONS = {"mode", "out", "keep_going", "frames", "sample", "guard_percent", "revoke"}
+_SHARED_OPTIONS = {"out", *(each.name for each in schema.options_with("GDB"))}
 
 
 def _runtime_options() -> list[click.Parameter]:

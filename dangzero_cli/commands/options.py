@@ -7,15 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
-from dangzero_cli.errors import EXIT_FINDINGS
-from dangzero_cli.model.options import (
-    DEFAULT_FRAMES,
-    DEFAULT_GUARD_PERCENT,
-    MAX_FRAMES,
-    MAX_GUARD_PERCENT,
-    GuestOptions,
-    Options,
-)
+from dangzero_cli import schema
+from dangzero_cli.model.options import GuestOptions, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -40,8 +33,15 @@ def option(flag: str, text: str, **settings: Any) -> Callable[[Command], Command
     return click.option(flag, envvar=variable, help=text, show_default=shown, **settings)
 
 
-def _choice(flag: str, text: str, *values: str) -> Callable[[Command], Command]:
-    return option(flag, text, type=click.Choice(values, case_sensitive=False), default=values[0])
+def _declared(spec: schema.OptionSpec) -> Callable[[Command], Command]:
+    if isinstance(spec.default, bool):
+        return option(spec.flag, spec.help, is_flag=True)
+    settings: dict[str, Any] = {"default": spec.default}
+    if spec.choices:
+        settings["type"] = click.Choice(spec.choices, case_sensitive=False)
+    elif spec.greatest is not None:
+        settings |= {"type": click.IntRange(0, spec.greatest), "metavar": "N"}
+    return option(spec.flag, spec.help, **settings)
 
 
 def _combined(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
@@ -62,20 +62,12 @@ def baseline_option(command: Command) -> Command:
 def checking_options(command: Command) -> Command:
     """Add the options that decide how processes are checked."""
     add: Callable[[Command], Command] = _combined(
-        _choice("--mode", "Find bugs, or blunt them.", "detect", "harden", "survive"),
+        *(_declared(each) for each in schema.options_with("RUN") if each.name != "backend"),
         option(
             "--out",
             "The run directory. By default a new one in the XDG state directory.",
             metavar="DIR",
             type=click.Path(file_okay=False, path_type=Path),
-        ),
-        option("--keep-going", "Record each distinct bug and let the program go on.", is_flag=True),
-        option(
-            "--error-exitcode",
-            "Exit status when there are findings.",
-            metavar="N",
-            type=click.IntRange(0, 255),
-            default=EXIT_FINDINGS,
         ),
         option(
             "--suppressions",
@@ -90,31 +82,13 @@ def checking_options(command: Command) -> Command:
             type=_SourceMapping(),
             multiple=True,
         ),
-        option(
-            "--frames",
-            "Stack depth; 0 records none.",
-            metavar="N",
-            type=click.IntRange(0, MAX_FRAMES),
-            default=DEFAULT_FRAMES,
-        ),
-        option("--sample", "Protect a share of each hot allocation site's objects.", is_flag=True),
-        option("--leaks", "Report unreachable objects at exit.", is_flag=True),
-        option("--core", "Leave a core file of a process that has a finding.", is_flag=True),
-        option(
-            "--guard-percent",
-            "The share of guard pages in --mode harden.",
-            metavar="N",
-            type=click.IntRange(0, MAX_GUARD_PERCENT),
-            default=DEFAULT_GUARD_PERCENT,
-        ),
-        _choice("--revoke", "How the host revokes an alias.", "auto", "guard", "uffd", "mprotect"),
     )
     return add(command)
 
 
 def backend_option(command: Command) -> Command:
     """Add `--backend`."""
-    return _choice("--backend", "Where aliases come from.", "host", "kml")(command)
+    return _declared(schema.OPTIONS["backend"])(command)
 
 
 def backend_options(command: Command) -> Command:

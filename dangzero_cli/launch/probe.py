@@ -38,7 +38,7 @@ def try_mechanism(mechanism: str) -> Failure | None:
         journal = Journal(Path(folder, "journal"))
         create_journal(journal.path, watched=True)
         variables = environment.runtime_variables(
-            Options(revoke=mechanism), preloadable_library(), Path(folder)
+            Options().changed(revoke=mechanism), preloadable_library(), Path(folder)
         )
         try:
             probe = subprocess.run(

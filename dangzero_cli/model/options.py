@@ -1,24 +1,11 @@
 """The options of a run, and the variables that tell them to the runtime."""
 
-from msgspec import Struct
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, defstruct
 from msgspec.structs import replace
 
-from dangzero_cli.errors import EXIT_FINDINGS
-
-DEFAULT_FRAMES = 16
-MAX_FRAMES = 128
-DEFAULT_GUARD_PERCENT = 10
-MAX_GUARD_PERCENT = 50
-_DECISIVE = (
-    "backend",
-    "mode",
-    "revoke",
-    "frames",
-    "guard_percent",
-    "keep_going",
-    "sample",
-    "leaks",
-)
+from dangzero_cli import schema
 
 
 class GuestOptions(Struct, frozen=True, kw_only=True):
@@ -29,19 +16,28 @@ class GuestOptions(Struct, frozen=True, kw_only=True):
     publish: tuple[str, ...] = ()
 
 
-class Options(Struct, frozen=True, kw_only=True):
-    """What decides how a program is checked. Run directories store these by name."""
+if TYPE_CHECKING:
 
-    backend: str = "host"
-    mode: str = "detect"
-    revoke: str = "auto"
-    frames: int = DEFAULT_FRAMES
-    guard_percent: int = DEFAULT_GUARD_PERCENT
-    error_exitcode: int = EXIT_FINDINGS
-    keep_going: bool = False
-    sample: bool = False
-    leaks: bool = False
-    core: bool = False
+    class _Declared(Struct, frozen=True):
+        error_exitcode: int = 0
+
+        def __getattr__(self, name: str) -> Any: ...
+
+else:
+    _Declared = defstruct(
+        "_Declared",
+        [(each.name, type(each.default), each.default) for each in schema.options_with("RUN")],
+        frozen=True,
+        kw_only=True,
+    )
+
+
+class Options(_Declared, frozen=True, kw_only=True):
+    """What decides how a program is checked. Run directories store these by name.
+
+    It also has a field for each option of `run` in native/schema/options.def.
+    """
+
     suppressions: tuple[str, ...] = ()
     source_map: tuple[tuple[str, str], ...] = ()
     baseline: tuple[str, ...] = ()
@@ -50,31 +46,27 @@ class Options(Struct, frozen=True, kw_only=True):
     @property
     def goes_on(self) -> bool:
         """Only the CLI can tell a suppressed or known bug from a new one, so none may be fatal."""
-        return self.keep_going or bool(self.suppressions or self.baseline)
+        return bool(self.keep_going or self.suppressions or self.baseline)
+
+    def changed(self, **values: Any) -> "Options":
+        """A copy with these values."""
+        return replace(self, **values)
+
+    def _effective(self, trait: str) -> list[tuple[schema.OptionSpec, bool | int | str]]:
+        effective = self.changed(keep_going=self.goes_on)
+        return [(each, getattr(effective, each.name)) for each in schema.options_with(trait)]
 
     def variables(self) -> dict[str, str]:
         """The settings, as the runtime reads them."""
         return {
-            "DANGZERO_BACKEND": self.backend,
-            "DANGZERO_MODE": self.mode,
-            "DANGZERO_REVOKE": self.revoke,
-            "DANGZERO_FRAMES": str(self.frames),
-            "DANGZERO_GUARD_PERCENT": str(self.guard_percent),
-            "DANGZERO_ERROR_EXITCODE": str(self.error_exitcode),
-            "DANGZERO_KEEP_GOING": str(int(self.goes_on)),
-            "DANGZERO_SAMPLE": str(int(self.sample)),
-            "DANGZERO_LEAKS": str(int(self.leaks)),
-            "DANGZERO_CORE": str(int(self.core)),
+            option.variable: value if isinstance(value, str) else str(int(value))
+            for option, value in self._effective("RUN")
         }
 
     def flags(self) -> tuple[str, ...]:
         """The options of `run` that decide what is found, where they are not the default."""
-        defaults = Options()
-        effective = replace(self, keep_going=self.goes_on)
         flags = []
-        for name in _DECISIVE:
-            value = getattr(effective, name)
-            if value != getattr(defaults, name):
-                flag = "--" + name.replace("_", "-")
-                flags += [flag] if value is True else [flag, str(value)]
+        for option, value in self._effective("DECISIVE"):
+            if value != option.default:
+                flags += [option.flag] if value is True else [option.flag, str(value)]
         return tuple(flags)

@@ -10,7 +10,8 @@ from dangzero_cli.model.text import printable, shell_command
 from dangzero_cli.reporters import focus
 from dangzero_cli.reporters.sarif.parts import Json, has_place, known, location, message
 from dangzero_cli.reporters.sarif.repository import Repository
-from dangzero_cli.reporters.sarif.rules import RULES
+from dangzero_cli.reporters.sarif.rules import level
+from dangzero_cli.schema import KINDS
 
 _STEP_KINDS = {"alloc": ["acquire", "memory"], "free": ["release", "memory"], "access": ["danger"]}
 _PARTING = "The freeing and the using stacks part here"
@@ -23,8 +24,8 @@ def result(finding: Finding, repository: Repository, has_baseline: bool, with_st
     stacks = [step["stack"] if with_stacks else step.pop("stack") for step in reversed(steps)]
     return known(
         ruleId=finding.kind,
-        ruleIndex=list(RULES).index(finding.kind),
-        level=RULES[finding.kind].level,
+        ruleIndex=list(KINDS).index(finding.kind),
+        level=level(finding.kind),
         message=message(*_sentences(finding)),
         locations=[location(_site(callers, repository) or _program(finding), repository)],
         relatedLocations=_related(finding, repository),

@@ -1,8 +1,8 @@
 #include "backend/backend.h"
 
 #include "backend/mechanisms.h"
-#include "os/journal.h"
-#include "os/options.h"
+#include "run/journal.h"
+#include "run/options.h"
 
 #include <string.h>
 
@@ -24,8 +24,6 @@ const char *backend_choose(void) {
         return try_backend(&kml_backend) ? NULL
                                          : "the kml backend works only in its guest; start the "
                                            "program with `dangzero run --backend kml`";
-    if (strcmp(options.backend, "host") != 0)
-        return "DANGZERO_BACKEND must be host or kml";
 
     bool any = strcmp(options.revoke, "auto") == 0;
     for (size_t i = 0; i < COUNT_OF(fastest_first); i++)

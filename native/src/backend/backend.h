@@ -1,28 +1,28 @@
-/* Where aliases come from. A window is 2 MiB of alias space that mirrors one span of the
+/* Where aliases come from. A view is 2 MiB of alias space that mirrors one span of the
  * canonical heap, page for page.
  *
  * map, unmap and reopen need the runtime lock. The rest may run on any thread at any time, each
  * on pages that the caller owns, and are safe in a signal handler. */
 #pragma once
 
-#include "os/bits.h"
-#include "os/journal_layout.h"
+#include "base/bits.h"
+#include "schema/journal_layout.h"
 
 /* One page table's worth. */
-#define WINDOW_BYTES (2 * MIB)
+#define VIEW_BYTES (2 * MIB)
 enum {
-    WINDOW_PAGES = WINDOW_BYTES / PAGE,
-    WINDOW_WORDS = WINDOW_PAGES / WORD_BITS
+    VIEW_PAGES = VIEW_BYTES / PAGE,
+    VIEW_WORDS = VIEW_PAGES / WORD_BITS
 };
 
-struct window {
+struct view_memory {
     uintptr_t base, span;
     union {
         struct { /* kml */
             volatile uint64_t *table, *span_table;
         };
         struct { /* mprotect, and uffd when it falls back on that */
-            uint64_t closed[WINDOW_WORDS];
+            uint64_t closed[VIEW_WORDS];
             _Atomic int splits;
         };
     };
@@ -31,7 +31,7 @@ struct window {
 struct backend {
     const char *name;
     enum journal_layout mechanism;
-    /* Whether spans must be shared memory, and each window costs a mapping. */
+    /* Whether spans must be shared memory, and each view costs a mapping. */
     bool maps_spans;
     /* Whether a span may become a huge page while it has revoked aliases. */
     bool allows_huge_spans;
@@ -41,24 +41,24 @@ struct backend {
     /* In a forked child, before any other call. May be NULL. */
     void (*restart)(void);
 
-    /* Replaces whatever is at the window. Returns 0 or a negative errno. */
-    long (*map)(struct window *window);
-    void (*unmap)(struct window *window);
-    /* In a forked child: the window is gone if spans are mapped, and inherited if not. */
-    void (*forget)(struct window *window);
-    void (*inherit)(struct window *window);
+    /* Replaces whatever is at the view. Returns 0 or a negative errno. */
+    long (*map)(struct view_memory *view);
+    void (*unmap)(struct view_memory *view);
+    /* In a forked child: the view is gone if spans are mapped, and inherited if not. */
+    void (*forget)(struct view_memory *view);
+    void (*inherit)(struct view_memory *view);
 
     /* Makes pages that were never revoked, or were reopened, ready for an object. */
-    void (*grant)(struct window *window, size_t page, size_t count);
+    void (*grant)(struct view_memory *view, size_t page, size_t count);
     /* Once this returns true, no thread can reach the pages. It explains a failure itself. */
-    bool (*revoke)(struct window *window, size_t page, size_t count);
-    bool (*reopen)(struct window *window, size_t page, size_t count);
+    bool (*revoke)(struct view_memory *view, size_t page, size_t count);
+    bool (*reopen)(struct view_memory *view, size_t page, size_t count);
     /* The same two for all the pages in a bitmap, under the runtime lock. False leaves the work to
      * those above, which may repeat it. May be NULL. */
-    bool (*revoke_all)(struct window *window, const uint64_t pages[WINDOW_WORDS]);
-    bool (*reopen_all)(struct window *window, const uint64_t pages[WINDOW_WORDS]);
-    /* Before the first revocation, of `page`, in a window of a huge span. May be NULL. */
-    void (*split)(struct window *window, size_t page);
+    bool (*revoke_all)(struct view_memory *view, const uint64_t pages[VIEW_WORDS]);
+    bool (*reopen_all)(struct view_memory *view, const uint64_t pages[VIEW_WORDS]);
+    /* Before the first revocation, of `page`, in a view of a huge span. May be NULL. */
+    void (*split)(struct view_memory *view, size_t page);
 
     /* Shows the private page `ghost`, which lies among the spans, at an alias that has no live
      * object; 0 hides it again. NULL if a mapping can do that. */
@@ -73,21 +73,21 @@ bool host_mirror(uintptr_t canonical, uintptr_t alias, size_t size);
 /* Returns NULL, or why no backend works. */
 const char *backend_choose(void);
 
-INLINE uintptr_t window_page(const struct window *window, size_t page) {
-    return window->base + page * PAGE;
+INLINE uintptr_t view_page(const struct view_memory *view, size_t page) {
+    return view->base + page * PAGE;
 }
 
 /* These two are shorter than a call, so they are named here for the compiler to inline. */
-void kml_grant(struct window *window, size_t page, size_t count);
-bool kml_revoke(struct window *window, size_t page, size_t count);
-INLINE void backend_grant(struct window *window, size_t page, size_t count) {
+void kml_grant(struct view_memory *view, size_t page, size_t count);
+bool kml_revoke(struct view_memory *view, size_t page, size_t count);
+INLINE void backend_grant(struct view_memory *view, size_t page, size_t count) {
     if (backend == &kml_backend)
-        kml_grant(window, page, count);
+        kml_grant(view, page, count);
     else
-        backend->grant(window, page, count);
+        backend->grant(view, page, count);
 }
 
-INLINE bool backend_revoke(struct window *window, size_t page, size_t count) {
-    return backend == &kml_backend ? kml_revoke(window, page, count)
-                                   : backend->revoke(window, page, count);
+INLINE bool backend_revoke(struct view_memory *view, size_t page, size_t count) {
+    return backend == &kml_backend ? kml_revoke(view, page, count)
+                                   : backend->revoke(view, page, count);
 }

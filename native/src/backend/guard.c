@@ -1,9 +1,9 @@
 /* Revokes with guard regions (Linux 6.15): one system call, and no mapping is split. */
 #include "backend/mechanisms.h"
 
-#include "os/budget.h"
 #include "os/process.h"
 #include "os/sys.h"
+#include "run/budget.h"
 
 #include <linux/prctl.h>
 #include <sys/uio.h>
@@ -22,44 +22,44 @@ static bool start(void) {
     return host_try(guard_page);
 }
 
-static bool revoke_pages(struct window *window, size_t page, size_t count) {
-    if (likely(host_advise(window, page, count, MADV_GUARD_INSTALL) == 0))
+static bool revoke_pages(struct view_memory *view, size_t page, size_t count) {
+    if (likely(host_advise(view, page, count, MADV_GUARD_INSTALL) == 0))
         return true;
     budget_warn(LIMIT_REVOCATION);
     return false;
 }
 
-static bool reopen(struct window *window, size_t page, size_t count) {
-    return host_advise(window, page, count, MADV_GUARD_REMOVE) == 0;
+static bool reopen(struct view_memory *view, size_t page, size_t count) {
+    return host_advise(view, page, count, MADV_GUARD_REMOVE) == 0;
 }
 
 /* One call for many runs of pages takes half the time of a call for each. The call is so new
  * that even an inherited seccomp filter might kill the program for it. */
-static bool advise_all(const struct window *window, const uint64_t *pages, int advice) {
-    static struct iovec runs[WINDOW_PAGES / 2];
+static bool advise_all(const struct view_memory *view, const uint64_t *pages, int advice) {
+    static struct iovec runs[VIEW_PAGES / 2];
     size_t count = 0;
-    for (struct run run = {0}; bits_next_run(pages, WINDOW_PAGES, &run);)
+    for (struct run run = {0}; bits_next_run(pages, VIEW_PAGES, &run);)
         runs[count++] =
-            (struct iovec){(void *)window_page(window, run.start), (run.end - run.start) * PAGE};
+            (struct iovec){(void *)view_page(view, run.start), (run.end - run.start) * PAGE};
     return count >= WORTHWHILE_RUNS && !process.is_sandboxed &&
            sys(SYS_prctl, PR_GET_SECCOMP) == 0 &&
            sys(SYS_process_madvise, OWN_THREAD, runs, count, advice, 0) ==
-               (long)(bits_count(pages, WINDOW_WORDS) * PAGE);
+               (long)(bits_count(pages, VIEW_WORDS) * PAGE);
 }
 
-static bool revoke_all(struct window *window, const uint64_t pages[WINDOW_WORDS]) {
-    return advise_all(window, pages, MADV_GUARD_INSTALL);
+static bool revoke_all(struct view_memory *view, const uint64_t pages[VIEW_WORDS]) {
+    return advise_all(view, pages, MADV_GUARD_INSTALL);
 }
 
-static bool reopen_all(struct window *window, const uint64_t pages[WINDOW_WORDS]) {
-    return advise_all(window, pages, MADV_GUARD_REMOVE);
+static bool reopen_all(struct view_memory *view, const uint64_t pages[VIEW_WORDS]) {
+    return advise_all(view, pages, MADV_GUARD_REMOVE);
 }
 
 /* One entry maps all of a huge page, and a guard would take it away: each live object's next write
  * would then fault. With an empty page table in its place, a single fault maps every page. */
-static void split(struct window *window, size_t page) {
-    if (host_advise(window, page, 1, MADV_GUARD_INSTALL) == 0 && reopen(window, page, 1))
-        host_advise(window, page, 1, MADV_POPULATE_WRITE);
+static void split(struct view_memory *view, size_t page) {
+    if (host_advise(view, page, 1, MADV_GUARD_INSTALL) == 0 && reopen(view, page, 1))
+        host_advise(view, page, 1, MADV_POPULATE_WRITE);
 }
 
 const struct backend guard_backend = {

@@ -1,8 +1,9 @@
 #include "backend/mechanisms.h"
 
-#include "os/budget.h"
+#include "os/memory.h"
 #include "os/region.h"
 #include "os/sys.h"
+#include "run/budget.h"
 
 bool host_mirror(uintptr_t canonical, uintptr_t alias, size_t size) {
     if (!region_move(canonical, 0, alias, size))
@@ -11,36 +12,36 @@ bool host_mirror(uintptr_t canonical, uintptr_t alias, size_t size) {
     return true;
 }
 
-long host_map(struct window *window) {
-    if (!host_mirror(window->span, window->base, WINDOW_BYTES)) {
-        sys(SYS_munmap, window->base, WINDOW_BYTES);
+long host_map(struct view_memory *view) {
+    if (!host_mirror(view->span, view->base, VIEW_BYTES)) {
+        memory_unmap(view->base, VIEW_BYTES);
         return -ENOMEM;
     }
     budget_add_mappings(1);
     return 0;
 }
 
-void host_unmap(struct window *window) {
-    sys(SYS_munmap, window->base, WINDOW_BYTES);
-    host_forget(window);
+void host_unmap(struct view_memory *view) {
+    memory_unmap(view->base, VIEW_BYTES);
+    host_forget(view);
 }
 
-void host_forget(struct window *window) {
-    (void)window;
+void host_forget(struct view_memory *view) {
+    (void)view;
     budget_add_mappings(-1);
 }
 
-void host_grant(struct window *window, size_t page, size_t count) {
+void host_grant(struct view_memory *view, size_t page, size_t count) {
     for (size_t end = page + count; page < end; page++)
-        (void)*(volatile char *)window_page(window, page);
+        (void)*(volatile char *)view_page(view, page);
 }
 
-long host_advise(const struct window *window, size_t page, size_t count, int advice) {
-    long result = sys(SYS_madvise, window_page(window, page), count * PAGE, advice);
+long host_advise(const struct view_memory *view, size_t page, size_t count, int advice) {
+    long result = sys(SYS_madvise, view_page(view, page), count * PAGE, advice);
     if (likely(result != -EINVAL))
         return result;
-    sys(SYS_munlock, window_page(window, page), count * PAGE);
-    return sys(SYS_madvise, window_page(window, page), count * PAGE, advice);
+    memory_unlock(view_page(view, page), count * PAGE);
+    return sys(SYS_madvise, view_page(view, page), count * PAGE, advice);
 }
 
 bool host_try(bool (*revoke)(uintptr_t page)) {
@@ -49,6 +50,6 @@ bool host_try(bool (*revoke)(uintptr_t page)) {
         return false;
     /* An emulator may accept advice that it does not know. */
     bool works = revoke((uintptr_t)page) && !sys_readable((uintptr_t)page);
-    sys(SYS_munmap, page, PAGE);
+    memory_unmap(page, PAGE);
     return works;
 }

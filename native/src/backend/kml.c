@@ -30,7 +30,7 @@ static volatile uint64_t *table_of(uintptr_t address) {
     uint64_t entry;
     __asm__ volatile("mov %%cr3, %0" : "=r"(entry));
     for (int shift = TOP_LEVEL_SHIFT; shift >= TABLE_SHIFT; shift -= LEVEL_BITS)
-        entry = table_in(entry)[(address >> shift) % WINDOW_PAGES];
+        entry = table_in(entry)[(address >> shift) % VIEW_PAGES];
     return table_in(entry);
 }
 
@@ -47,41 +47,41 @@ static bool start(void) {
     return sys(SYS_arch_prctl, ARCH_KML_ENABLE, 0) == 0;
 }
 
-static void inherit(struct window *window) {
-    window->table = (volatile uint64_t *)sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, window->base);
-    own_page(window->span);
-    window->span_table = table_of(window->span);
+static void inherit(struct view_memory *view) {
+    view->table = (volatile uint64_t *)sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, view->base);
+    own_page(view->span);
+    view->span_table = table_of(view->span);
 }
 
-static long map(struct window *window) {
-    inherit(window);
-    return (long)window->table == -ENOMEM ? -ENOMEM : 0;
+static long map(struct view_memory *view) {
+    inherit(view);
+    return (long)view->table == -ENOMEM ? -ENOMEM : 0;
 }
 
-static void unmap(struct window *window) {
-    sys(SYS_arch_prctl, ARCH_KML_FREE_TABLE, window->base);
+static void unmap(struct view_memory *view) {
+    sys(SYS_arch_prctl, ARCH_KML_FREE_TABLE, view->base);
 }
 
-void kml_grant(struct window *window, size_t page, size_t count) {
+void kml_grant(struct view_memory *view, size_t page, size_t count) {
     for (size_t end = page + count; page < end; page++) {
-        if (unlikely((window->span_table[page] & ENTRY_OWNED) != ENTRY_OWNED))
-            own_page(window->span + page * PAGE);
-        window->table[page] = window->span_table[page];
+        if (unlikely((view->span_table[page] & ENTRY_OWNED) != ENTRY_OWNED))
+            own_page(view->span + page * PAGE);
+        view->table[page] = view->span_table[page];
     }
     __asm__ volatile("" : : : "memory");
 }
 
-bool kml_revoke(struct window *window, size_t page, size_t count) {
+bool kml_revoke(struct view_memory *view, size_t page, size_t count) {
     for (size_t end = page + count; page < end; page++) {
-        window->table[page] = 0;
-        flush(window_page(window, page));
+        view->table[page] = 0;
+        flush(view_page(view, page));
     }
     return true;
 }
 
 /* A revoked entry is as good as a new one. */
-static bool reopen(struct window *window, size_t page, size_t count) {
-    (void)window, (void)page, (void)count;
+static bool reopen(struct view_memory *view, size_t page, size_t count) {
+    (void)view, (void)page, (void)count;
     return true;
 }
 
@@ -92,9 +92,9 @@ static bool show(uintptr_t alias, uintptr_t ghost) {
     uint64_t entry = 0;
     if (ghost) {
         own_page(ghost);
-        entry = table_of(ghost)[ghost / PAGE % WINDOW_PAGES];
+        entry = table_of(ghost)[ghost / PAGE % VIEW_PAGES];
     }
-    ((volatile uint64_t *)table)[alias / PAGE % WINDOW_PAGES] = entry;
+    ((volatile uint64_t *)table)[alias / PAGE % VIEW_PAGES] = entry;
     flush(alias);
     return true;
 }

@@ -5,21 +5,21 @@
 
 extern const struct backend guard_backend, uffd_backend, mprotect_backend;
 
-/* Maps the span a second time, at the window. */
-long host_map(struct window *window);
-void host_unmap(struct window *window);
-void host_forget(struct window *window);
+/* Maps the span a second time, at the view. */
+long host_map(struct view_memory *view);
+void host_unmap(struct view_memory *view);
+void host_forget(struct view_memory *view);
 
-/* The same, for a window that mprotect may split. */
-long mprotect_map(struct window *window);
-void mprotect_unmap(struct window *window);
-void mprotect_forget(struct window *window);
+/* The same, for a view that mprotect may split. */
+long mprotect_map(struct view_memory *view);
+void mprotect_unmap(struct view_memory *view);
+void mprotect_forget(struct view_memory *view);
 
 /* A read fault maps the 15 pages around it too, for less than MADV_POPULATE_READ costs. */
-void host_grant(struct window *window, size_t page, size_t count);
+void host_grant(struct view_memory *view, size_t page, size_t count);
 
 /* madvise, again after munlock if the program's mlock is in the way. */
-long host_advise(const struct window *window, size_t page, size_t count, int advice);
+long host_advise(const struct view_memory *view, size_t page, size_t count, int advice);
 
 /* Whether `revoke` really takes a page of shared memory away. */
 bool host_try(bool (*revoke)(uintptr_t page));

@@ -2,75 +2,74 @@
  * mapping, so the borders are counted. */
 #include "backend/mechanisms.h"
 
-#include "os/budget.h"
-#include "os/sys.h"
+#include "os/memory.h"
+#include "run/budget.h"
 
 #include <string.h>
 
 static bool protect_page(uintptr_t page) {
-    return sys(SYS_mprotect, page, PAGE, PROT_NONE) == 0;
+    return memory_protect(page, PAGE, PROT_NONE);
 }
 
 static bool start(void) {
     return host_try(protect_page);
 }
 
-long mprotect_map(struct window *window) {
-    memset(window->closed, 0, sizeof window->closed);
-    window->splits = 0;
-    return host_map(window);
+long mprotect_map(struct view_memory *view) {
+    memset(view->closed, 0, sizeof view->closed);
+    view->splits = 0;
+    return host_map(view);
 }
 
-void mprotect_unmap(struct window *window) {
-    budget_add_mappings(-window->splits);
-    host_unmap(window);
+void mprotect_unmap(struct view_memory *view) {
+    budget_add_mappings(-view->splits);
+    host_unmap(view);
 }
 
-void mprotect_forget(struct window *window) {
-    budget_add_mappings(-window->splits);
-    host_forget(window);
+void mprotect_forget(struct view_memory *view) {
+    budget_add_mappings(-view->splits);
+    host_forget(view);
 }
 
 /* How many more borders there would be with [page, end) all closed, or all open. */
-static int added_borders(const struct window *window, size_t page, size_t end, bool closed) {
+static int added_borders(const struct view_memory *view, size_t page, size_t end, bool closed) {
     int added = 0;
-    for (size_t right = greater(page, 1); right <= end && right < WINDOW_PAGES; right++) {
-        bool was_left = bits_test(window->closed, right - 1);
-        bool was_right = bits_test(window->closed, right);
+    for (size_t right = greater(page, 1); right <= end && right < VIEW_PAGES; right++) {
+        bool was_left = bits_test(view->closed, right - 1);
+        bool was_right = bits_test(view->closed, right);
         added -= was_left != was_right;
         added += (right == page ? was_left : closed) != (right == end ? was_right : closed);
     }
     return added;
 }
 
-static bool change(struct window *window, size_t page, size_t count, bool closed) {
+static bool change(struct view_memory *view, size_t page, size_t count, bool closed) {
     size_t end = page + count;
-    int added = added_borders(window, page, end, closed);
+    int added = added_borders(view, page, end, closed);
     if ((added > 0 && !budget_allow_split()) ||
-        sys(SYS_mprotect, window_page(window, page), count * PAGE,
-            closed ? PROT_NONE : PROT_READ_WRITE) < 0)
+        !memory_protect(view_page(view, page), count * PAGE, closed ? PROT_NONE : PROT_READ_WRITE))
         return false;
     for (; page < end; page = bits_next_word(page)) {
-        uint64_t *word = &window->closed[page / WORD_BITS];
+        uint64_t *word = &view->closed[page / WORD_BITS];
         if (closed)
             __atomic_fetch_or(word, bits_mask(page, end), __ATOMIC_RELAXED);
         else
             __atomic_fetch_and(word, ~bits_mask(page, end), __ATOMIC_RELAXED);
     }
-    window->splits += added;
+    view->splits += added;
     budget_add_mappings(added);
     return true;
 }
 
-static bool revoke_pages(struct window *window, size_t page, size_t count) {
-    if (likely(change(window, page, count, true)))
+static bool revoke_pages(struct view_memory *view, size_t page, size_t count) {
+    if (likely(change(view, page, count, true)))
         return true;
     budget_warn(LIMIT_MAPPINGS);
     return false;
 }
 
-static bool reopen(struct window *window, size_t page, size_t count) {
-    return change(window, page, count, false);
+static bool reopen(struct view_memory *view, size_t page, size_t count) {
+    return change(view, page, count, false);
 }
 
 const struct backend mprotect_backend = {

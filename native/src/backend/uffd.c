@@ -4,6 +4,7 @@
 #include "backend/mechanisms.h"
 
 #include "os/lock.h"
+#include "os/memory.h"
 #include "os/sys.h"
 #include "os/write_watch.h"
 
@@ -85,47 +86,47 @@ static bool start(void) {
     return false;
 }
 
-static bool watch_window(const struct window *window) {
+static bool watch_view(const struct view_memory *view) {
     runtime_lock();
-    bool watched = (descriptor_is_ours() || open_descriptor()) && watch(window->base, WINDOW_BYTES);
+    bool watched = (descriptor_is_ours() || open_descriptor()) && watch(view->base, VIEW_BYTES);
     runtime_unlock();
     return watched;
 }
 
 /* The kernel maps no pages around a fault in a watched range, so do it for it. */
-static void grant(struct window *window, size_t page, size_t count) {
+static void grant(struct view_memory *view, size_t page, size_t count) {
     enum {
         AHEAD = 16,
         POPULATE_READ = 22
     };
     size_t first = round_up(page, AHEAD);
     if (first < page + count || count > 1)
-        sys(SYS_madvise, window_page(window, page),
-            (lesser(round_up(page + count, AHEAD), WINDOW_PAGES) - page) * PAGE, POPULATE_READ);
+        sys(SYS_madvise, view_page(view, page),
+            (lesser(round_up(page + count, AHEAD), VIEW_PAGES) - page) * PAGE, POPULATE_READ);
 }
 
 /* Poison is laid within one mapping, and the program's mprotect or mlock may have split ours. */
-static bool revoke_pages(struct window *window, size_t page, size_t count) {
+static bool revoke_pages(struct view_memory *view, size_t page, size_t count) {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (host_advise(window, page, count, MADV_DONTNEED) < 0)
+        if (host_advise(view, page, count, MADV_DONTNEED) < 0)
             break;
-        long result = poison(window_page(window, page), count * PAGE);
+        long result = poison(view_page(view, page), count * PAGE);
         if (likely(result == 0))
             return true;
-        if (result != -EEXIST && result != -EAGAIN && !watch_window(window))
+        if (result != -EEXIST && result != -EAGAIN && !watch_view(view))
             break;
         if (attempt == 1)
-            sys(SYS_munlock, window_page(window, page), count * PAGE);
+            memory_unlock(view_page(view, page), count * PAGE);
     }
-    return mprotect_backend.revoke(window, page, count);
+    return mprotect_backend.revoke(view, page, count);
 }
 
-static bool reopen(struct window *window, size_t page, size_t count) {
-    if (bits_find(window->closed, page, page + count, true) < page + count &&
-        !mprotect_backend.reopen(window, page, count))
+static bool reopen(struct view_memory *view, size_t page, size_t count) {
+    if (bits_find(view->closed, page, page + count, true) < page + count &&
+        !mprotect_backend.reopen(view, page, count))
         return false;
-    return host_advise(window, page, count, MADV_DONTNEED) == 0 &&
-           sys_readable(window_page(window, page));
+    return host_advise(view, page, count, MADV_DONTNEED) == 0 &&
+           sys_readable(view_page(view, page));
 }
 
 const struct backend uffd_backend = {

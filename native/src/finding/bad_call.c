@@ -1,10 +1,9 @@
 /* Findings that show in a call rather than in a fault: bad frees, and freed memory given to the
  * kernel. */
-#include "finding/diagnose.h"
+#include "finding/evidence.h"
 #include "finding/finding.h"
 #include "os/lock.h"
 #include "os/maps.h"
-#include "os/region.h"
 #include "os/thread.h"
 #include "trace/module.h"
 
@@ -23,8 +22,8 @@ static void look_for_stack(const struct mapping *mapping, void *context) {
                          search->address < (uintptr_t)&self);
 }
 
-const char *finding_region_name(uintptr_t address, struct call call) {
-    if (region_of(address) < REGION_SIGNAL_STACKS)
+static const char *region_name(uintptr_t address, struct call call) {
+    if (heap_holds(address))
         return "heap";
     if (module_link_map(address))
         return "global";
@@ -35,19 +34,28 @@ const char *finding_region_name(uintptr_t address, struct call call) {
     return search.found ? "stack" : "unknown";
 }
 
-void finding_bad_free(uintptr_t address, struct call call) {
+static void report_bad_free(uintptr_t address, struct call call, bool absorbed) {
     struct finding finding = {.kind = FINDING_INVALID_FREE,
                               .access = ACCESS_FREE,
                               .address = address,
                               .moment = finding_moment(stack_of_call(call)),
-                              .call_frame = call.frame};
-    if (!diagnose_find(address, &finding.object) || !object_reaches(&finding.object, address))
+                              .call_frame = call.frame,
+                              .absorbed = absorbed};
+    if (!evidence_find(address, &finding.object) || !object_reaches(&finding.object, address))
         finding.object = (struct object){0};
     if (finding.object.freed && finding.object.address == address)
         finding.kind = FINDING_DOUBLE_FREE;
     else
-        finding.region = finding_region_name(address, call);
+        finding.region = region_name(address, call);
     finding_report(&finding);
+}
+
+void finding_bad_free(uintptr_t address, struct call call) {
+    report_bad_free(address, call, false);
+}
+
+void finding_absorb_bad_free(uintptr_t address, struct call call) {
+    report_bad_free(address, call, true);
 }
 
 bool finding_check_argument(uintptr_t address, const char *name, struct call call) {
@@ -56,7 +64,7 @@ bool finding_check_argument(uintptr_t address, const char *name, struct call cal
                               .address = address,
                               .call_frame = call.frame,
                               .call_name = name};
-    if (!diagnose_find(address, &finding.object) || !finding.object.freed ||
+    if (!evidence_find(address, &finding.object) || !finding.object.freed ||
         !finding.object.record || !object_reaches(&finding.object, address))
         return false;
     finding.moment = finding_moment(stack_of_call(call));

@@ -1,13 +1,14 @@
 #include "finding/debug.h"
 
 #include "finding/debug_notice.h"
-#include "os/journal.h"
-#include "os/options.h"
+#include "os/check.h"
 #include "os/process.h"
 #include "os/sys.h"
 #include "os/thread.h"
+#include "run/coverage.h"
+#include "run/journal.h"
+#include "run/options.h"
 
-#include <asm/prctl.h>
 #include <string.h>
 
 struct debug_state debug_state;
@@ -71,7 +72,7 @@ static bool is_watched(uint64_t serial) {
 
 __attribute__((noinline)) void debug_check_free(uintptr_t address, uint64_t serial,
                                                 stack_id stack) {
-    struct notice notice = {NOTICE_FREE, stack, address, thread_serial(), false};
+    struct notice notice = {NOTICE_FREE, stack, address, allocations_so_far(), false};
     if (serial == journal_words[JOURNAL_WORD_RERUN_FREE] && is_wanted())
         notice_insist(notice);
     else if (is_watched(serial))
@@ -79,15 +80,15 @@ __attribute__((noinline)) void debug_check_free(uintptr_t address, uint64_t seri
 }
 
 void debug_remember(const struct finding *finding) {
+    ASSERT_LOCKED();
     struct debug_finding *kept = &debug_state.findings[debug_state.finding_count % DEBUG_FINDINGS];
-    *kept = (struct debug_finding){.finding = *finding};
-    sys(SYS_arch_prctl, ARCH_GET_FS, &kept->thread);
+    *kept = (struct debug_finding){.finding = *finding, .thread = arch_thread_pointer()};
     if (finding->context) {
-        kept->pc = finding->context->uc_mcontext.gregs[REG_RIP];
-        kept->sp = finding->context->uc_mcontext.gregs[REG_RSP];
+        kept->pc = context_pc(finding->context);
+        kept->sp = context_sp(finding->context);
     } else if (finding->call_frame) {
-        kept->pc = finding->call_frame[1];
-        kept->sp = (uintptr_t)(finding->call_frame + 2);
+        kept->pc = frame_return_address(finding->call_frame);
+        kept->sp = frame_caller_sp(finding->call_frame);
     }
     copy_name(kept->call_name, finding->call_name);
     copy_name(kept->region, finding->region);
@@ -96,7 +97,7 @@ void debug_remember(const struct finding *finding) {
 }
 
 bool debug_on_finding(const struct finding *finding, bool fatal) {
-    if (finding->absorbed || finding->kind == FINDING_LEAK)
+    if (finding->absorbed || kind_has(finding->kind, SUMMARY))
         return false;
     if (!finding->signal) {
         if (!notice_insist((struct notice){.kind = NOTICE_CALL}))

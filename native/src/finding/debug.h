@@ -1,4 +1,4 @@
-/* Where the runtime stops for a debugger. gdb/dangzero_gdb/ is the other side, and debug_layout.c
+/* Where the runtime stops for a debugger. gdb/dangzero_gdb/ is the other side, and debugger/
  * tells it where everything is. Safe in a signal handler. */
 #pragma once
 

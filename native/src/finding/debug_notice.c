@@ -1,7 +1,7 @@
 #include "finding/debug_notice.h"
 
-#include "os/journal.h"
 #include "os/sys.h"
+#include "run/journal.h"
 
 #include <string.h>
 #include <time.h>
@@ -15,7 +15,7 @@ enum {
 /* Naked, so that no optimiser clones it or drops its argument. */
 EXPORT __attribute__((naked, noinline)) void
 dangzero_notice(__attribute__((unused)) struct notice *notice) {
-    __asm__("ret");
+    ARCH_RETURN();
 }
 
 bool notice_give(struct notice notice) {

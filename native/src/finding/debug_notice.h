@@ -2,7 +2,7 @@
  * keeps a breakpoint. Safe in a signal handler. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 #include <signal.h>
 

@@ -1,10 +1,7 @@
-/* Decides from plain state what a fault was. Safe in a signal handler. */
+/* Decides what a fault was, from the evidence alone: it reads no memory and no register. */
 #pragma once
 
-#include "finding/finding.h"
+#include "finding/evidence.h"
 
-/* census_find, but waits for a free that another thread is just recording. */
-bool diagnose_find(uintptr_t address, struct object *object);
-
-/* Fills in the finding, all but its moment. False if the fault is not the heap's doing. */
-bool diagnose_fault(const siginfo_t *info, const ucontext_t *context, struct finding *finding);
+/* Fills in the finding's kind, access, address and objects. False if no object is to blame. */
+bool diagnose(const struct evidence *evidence, struct finding *finding);

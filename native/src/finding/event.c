@@ -1,8 +1,9 @@
 #include "finding/event.h"
 
-#include "heap/loan.h"
-#include "os/bits.h"
-#include "os/journal.h"
+#include "base/bits.h"
+#include "heap/pool_chunk.h"
+#include "os/check.h"
+#include "run/journal.h"
 #include "trace/module.h"
 
 #include <string.h>
@@ -12,17 +13,10 @@ enum {
     COUNT_WIDTH = 20
 };
 
-static const char *const KIND_NAMES[] = {"use-after-free", "double-free", "invalid-free",
-                                         "heap-overflow", "leak"};
-static const char *const ACCESS_NAMES[] = {NULL, "read", "write", "execute", "free", "syscall"};
 static const char *const HOLDER_NAMES[] = {"global", "global", "global",
                                            "heap",   "stack",  "register"};
 
 static uint64_t used_modules[(MAX_MODULES + 1) / WORD_BITS];
-
-const char *event_kind_name(enum finding_kind kind) {
-    return KIND_NAMES[kind];
-}
 
 static void add_frame(struct text *text, uint16_t module, uintptr_t address) {
     bits_set(used_modules, module);
@@ -105,9 +99,9 @@ static void add_objects(struct text *text, const struct finding *finding) {
     if (object->address && (object->record || object->release.stack || !object->freed)) {
         text_add(text, ",\"object\":{\"address\":%u", object->address);
         add_place(text, object, finding->address);
-        const struct loan *loan = loan_of(object->address, object->allocation.serial);
-        if (loan)
-            text_add(text, ",\"pool\":%u", loan->pool);
+        const struct pool_chunk *chunk = pool_chunk_of(object->address, object->allocation.serial);
+        if (chunk)
+            text_add(text, ",\"pool\":%u", chunk->pool);
         text_add(text, "}");
     } else {
         text_add(text, ",\"object\":null");
@@ -134,14 +128,15 @@ static void format_count(char field[COUNT_WIDTH + 1], uint64_t count) {
 
 size_t event_write_finding(const struct finding *finding, const struct holders *holders,
                            const char *core) {
+    ASSERT_LOCKED();
     struct text *text = journal_begin("finding");
     char count[COUNT_WIDTH + 1];
     format_count(count, greater(finding->count, 1));
     text_add(text, ",\"count\":%s", count);
     size_t count_offset = text->length - COUNT_WIDTH;
 
-    text_add(text, ",\"kind\":%q,\"access\":%q,\"address\":%u", KIND_NAMES[finding->kind],
-             ACCESS_NAMES[finding->access], finding->address);
+    text_add(text, ",\"kind\":%q,\"access\":%q,\"address\":%u", kind_name(finding->kind),
+             access_name(finding->access), finding->address);
     add_objects(text, finding);
     add_if_known(text, "region", finding->region);
     add_if_known(text, "noticed", finding->noticed);

@@ -5,8 +5,6 @@
 #include "finding/finding.h"
 #include "scan/holders.h"
 
-const char *event_kind_name(enum finding_kind kind);
-
 /* `holders` and `core` may be NULL. Returns the position of the count, or 0 if the event was
  * lost. */
 size_t event_write_finding(const struct finding *finding, const struct holders *holders,

@@ -2,9 +2,9 @@
 
 #include "finding/debug.h"
 #include "finding/diagnose.h"
-#include "finding/disposition.h"
-#include "finding/step.h"
-#include "os/options.h"
+#include "finding/keep_going/step.h"
+#include "os/disposition.h"
+#include "run/options.h"
 
 enum {
     MAX_RESCUERS = 4
@@ -22,8 +22,9 @@ static __attribute__((noinline)) bool handle(const siginfo_t *info, ucontext_t *
     for (size_t i = 0; i < rescuer_count; i++)
         if (rescuers[i](info, context))
             return true;
-    struct finding finding;
-    if (!diagnose_fault(info, context, &finding))
+    struct evidence evidence;
+    struct finding finding = {.context = context, .signal = info};
+    if (!evidence_gather(info, context, &evidence) || !diagnose(&evidence, &finding))
         return false;
     finding.moment = finding_moment(stack_of_fault(context));
     finding_report(&finding);
@@ -38,13 +39,13 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     if (debug_on_signal(info) || (from_kernel && handle(info, context)))
         return;
     step_finish(context);
-    disposition_pass_on(info, context);
+    disposition_pass_on(info, context, finding_note_crash);
 }
 
 static void on_trap(int signal, siginfo_t *info, void *context) {
     (void)signal;
     if (!step_on_trap(context))
-        disposition_pass_on(info, context);
+        disposition_pass_on(info, context, finding_note_crash);
 }
 
 void fault_init(void) {

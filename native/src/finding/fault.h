@@ -1,7 +1,7 @@
 /* The handler for SIGSEGV and SIGBUS. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 #include <signal.h>
 

@@ -1,22 +1,24 @@
 #include "finding/finding.h"
 
-#include "finding/core.h"
+#include "finding/core/core.h"
 #include "finding/debug.h"
 #include "finding/event.h"
-#include "finding/seen.h"
-#include "os/journal.h"
+#include "finding/keep_going/seen.h"
+#include "os/check.h"
 #include "os/lock.h"
-#include "os/options.h"
 #include "os/sys.h"
 #include "os/thread.h"
 #include "os/world.h"
+#include "run/coverage.h"
+#include "run/journal.h"
+#include "run/options.h"
 #include "scan/holders.h"
 
 /* A process with many findings and a big heap stops looking for holders after this long. */
 #define HOLDERS_BUDGET_NS ((uint64_t)5 * 1000 * 1000 * 1000)
 
 struct moment finding_moment(stack_id stack) {
-    return (struct moment){stack, thread_number(), thread_serial()};
+    return (struct moment){stack, thread_number(), allocations_so_far()};
 }
 
 /* The thread may be on a small stack of the program's. With signals blocked and the lock held, it
@@ -30,7 +32,7 @@ static void run_with_room(void (*function)(void *), const void *argument) {
         function((void *)argument);
     } else {
         in_use = true;
-        sys_call_on_stack(function, (void *)argument, stack + sizeof stack);
+        call_on_stack(function, (void *)argument, stack + sizeof stack);
         in_use = false;
     }
     sys_signal_mask(SIG_SETMASK, mask);
@@ -40,11 +42,11 @@ static void run_with_room(void (*function)(void *), const void *argument) {
 static const struct holders *find_holders(const struct finding *finding) {
     static struct holders holders;
     static uint64_t spent_ns;
-    bool dangles = finding->kind == FINDING_USE_AFTER_FREE || finding->kind == FINDING_DOUBLE_FREE;
-    if (!dangles || !finding->object.record || spent_ns > HOLDERS_BUDGET_NS || !world_stop())
+    if (!kind_has(finding->kind, DANGLES) || !finding->object.record ||
+        spent_ns > HOLDERS_BUDGET_NS || !world_stop())
         return NULL;
     uint64_t start = sys_monotonic_ns();
-    uintptr_t sp = finding->call_frame ? (uintptr_t)(finding->call_frame + 2) : 0;
+    uintptr_t sp = finding->call_frame ? frame_caller_sp(finding->call_frame) : 0;
     bool found = holders_find(&finding->object, finding->context, sp, &holders);
     world_resume();
     spent_ns += sys_monotonic_ns() - start;
@@ -52,23 +54,24 @@ static const struct holders *find_holders(const struct finding *finding) {
 }
 
 static bool ends_process(const struct finding *finding) {
-    return !options.keep_going && !finding->absorbed && finding->kind != FINDING_LEAK;
+    return !options.keep_going && !finding->absorbed && kind_has(finding->kind, FATAL);
 }
 
 static void tell_if_unwatched(const struct finding *finding) {
     char line[512];
     struct text text = TEXT_IN(line);
-    text_add(&text, "%s in process %d; see `dangzero report text`", event_kind_name(finding->kind),
+    text_add(&text, "%s in process %d; see `dangzero report text`", kind_name(finding->kind),
              sys(SYS_getpid));
     if (!journal_is_watched() && *options.journal)
         journal_print(line);
 }
 
 static void record(void *argument) {
+    ASSERT_SIGNALS_BLOCKED();
     const struct finding *finding = argument;
     journal_add(JOURNAL_WORD_FINDINGS, 1);
-    thread_flush_counts();
-    bool wants_core = options.core && finding->kind != FINDING_LEAK && !finding->absorbed;
+    coverage_flush();
+    bool wants_core = options.core && !kind_has(finding->kind, SUMMARY) && !finding->absorbed;
     const char *core = wants_core ? core_write(finding) : NULL;
     seen_add(finding, event_write_finding(finding, find_holders(finding), core));
     tell_if_unwatched(finding);
@@ -76,12 +79,12 @@ static void record(void *argument) {
 
 void finding_report(const struct finding *finding) {
     runtime_lock();
-    bool is_new = finding->kind == FINDING_LEAK || !seen_again(finding);
+    bool is_new = kind_has(finding->kind, SUMMARY) || !seen_again(finding);
     bool fatal = ends_process(finding);
     if (is_new || fatal)
         debug_remember(finding);
     if (is_new) {
-        core_mark_caller();
+        context_capture(&core_caller);
         run_with_room(record, finding);
     }
     bool left_to_debugger = (is_new || fatal) && debug_on_finding(finding, fatal);
@@ -95,7 +98,7 @@ void finding_end_process(void) {
 }
 
 static void record_crash(void *argument) {
-    thread_flush_counts();
+    coverage_flush();
     event_write_crash(argument);
 }
 

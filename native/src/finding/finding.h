@@ -2,27 +2,11 @@
  * runtime lock. */
 #pragma once
 
-#include "scan/census.h"
+#include "finding/kinds.h"
+#include "heap/heap.h"
 #include "trace/depot.h"
 
 #include <signal.h>
-
-enum finding_kind {
-    FINDING_USE_AFTER_FREE,
-    FINDING_DOUBLE_FREE,
-    FINDING_INVALID_FREE,
-    FINDING_HEAP_OVERFLOW,
-    FINDING_LEAK,
-};
-
-enum access {
-    ACCESS_NONE,
-    ACCESS_READ,
-    ACCESS_WRITE,
-    ACCESS_EXECUTE,
-    ACCESS_FREE,
-    ACCESS_SYSCALL,
-};
 
 struct finding {
     enum finding_kind kind;
@@ -58,8 +42,8 @@ _Noreturn void finding_end_process(void);
 /* Reports a free of what is no live object, as a double or an invalid one. */
 NOINLINE void finding_bad_free(uintptr_t address, struct call call);
 
-/* The `region` of an invalid free. */
-const char *finding_region_name(uintptr_t address, struct call call);
+/* The same for one that has done no harm, so the process goes on. */
+void finding_absorb_bad_free(uintptr_t address, struct call call);
 
 /* Reports a use after free if libc's `name` gave the kernel `address`, and it is in a freed
  * object. */

@@ -51,7 +51,7 @@ static bool runs_on(const struct damaged *first, const struct damaged *second) {
 /* Finds where the overrun began, and mends its whole trail so that it is reported once. */
 static struct damaged trace_back(const struct object *noticed) {
     damaged_count = 0;
-    census_each_live(collect, (void *)noticed);
+    heap_each_live(collect, (void *)noticed);
     size_t first = 0;
     while (first < damaged_count && damaged[first].address != noticed->address)
         first++;
@@ -71,9 +71,9 @@ static bool confirm(uintptr_t address, struct finding *finding) {
     struct damaged origin = {0};
     signal_set mask = sys_signal_mask(SIG_BLOCK, ALL_SIGNALS);
     bool stopped = world_stop();
-    if (census_find(address, &noticed) && damage_of(&noticed))
+    if (heap_find(address, &noticed) && damage_of(&noticed))
         origin = trace_back(&noticed);
-    bool confirmed = origin.address && census_find(origin.address, &finding->object);
+    bool confirmed = origin.address && heap_find(origin.address, &finding->object);
     if (stopped)
         world_resume();
     sys_signal_mask(SIG_SETMASK, mask);
@@ -113,5 +113,5 @@ static void check_at_exit(const struct object *object, void *before_report) {
 }
 
 void overflow_check_all(void (*before_report)(void)) {
-    census_each_live(check_at_exit, (void *)before_report);
+    heap_each_live(check_at_exit, (void *)before_report);
 }

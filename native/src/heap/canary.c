@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-__m128i canary_pattern;
+granule_value canary_pattern;
 
 void canary_init(void) {
     /* Text, a terminating NUL, small numbers and -1 are the usual overruns; none may match. */

@@ -1,7 +1,7 @@
 /* An object's history, packed into three words. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 enum record_state {
     RECORD_UNUSED,
@@ -81,3 +81,13 @@ INLINE bool record_close(struct record *record, uint64_t shape, struct moment mo
     atomic_store_explicit(&record->freed, moment_pack(moment), memory_order_release);
     return true;
 }
+
+_Static_assert(sizeof(struct record) == 24, "the documented cost of an object");
+_Static_assert(SHAPE_PROTECTION_SHIFT + SHAPE_PROTECTION_BITS <= 64, "a shape is one word");
+#define X(name, shift, bits) +SHAPE_MASK(name) /* NOLINT(bugprone-macro-parentheses) */
+_Static_assert(0 SHAPE_FIELDS(X) == UINT64_MAX,
+               "the fields of a shape neither overlap nor leave a gap");
+#undef X
+_Static_assert(RECORD_TAIL < 1 << SHAPE_STATE_BITS, "every state fits");
+_Static_assert(PAGE / GRANULE <= 1 << SHAPE_START_BITS, "every granule of a page fits");
+_Static_assert(SHAPE_ALLOC_THREAD_BITS == SHAPE_FREE_THREAD_BITS, "moment_thread serves both");

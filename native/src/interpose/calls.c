@@ -1,7 +1,7 @@
 /* The wrappers of calls.def. Each passes on six words, which suits any of their signatures. */
-#include "interpose/arguments.h"
-#include "interpose/resume.h"
+#include "finding/arguments.h"
 #include "os/symbols.h"
+#include "process/resume.h"
 
 #include <string.h>
 
@@ -85,7 +85,7 @@ static long perform(struct wrapped *wrapped, const long *arguments, struct call 
 }
 
 #define CALL(name, letters, waiting)                                                               \
-    EXPORT long wrap_##name(long a, long b, long c, long d, long e, long f) __asm__(#name);        \
+    EXPORT long wrap_##name(long a, long b, long c, long d, long e, long f) SYMBOL_NAME(#name);    \
     long wrap_##name(long a, long b, long c, long d, long e, long f) {                             \
         static struct wrapped wrapped = {#name, letters, waiting, NULL};                           \
         return perform(&wrapped, (long[ARGUMENT_COUNT]){a, b, c, d, e, f}, THIS_CALL(ENTRY_NONE)); \

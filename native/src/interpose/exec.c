@@ -1,12 +1,13 @@
 /* Every way to start a program through libc: the child is checked too, or we say that it is not. */
-#include "finding/disposition.h"
-#include "interpose/arguments.h"
-#include "interpose/child_check.h"
-#include "interpose/child_environment.h"
-#include "object/object.h"
+#include "finding/arguments.h"
+#include "os/disposition.h"
 #include "os/lock.h"
 #include "os/process.h"
 #include "os/symbols.h"
+#include "process/allocator.h"
+#include "process/child_check.h"
+#include "process/child_environment.h"
+#include "run/coverage.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -28,7 +29,7 @@
 static bool begin_exec(void) {
     bool owns_memory = process_owns_memory();
     if (owns_memory) {
-        thread_flush_counts();
+        coverage_flush();
         runtime_lock();
     }
     return owns_memory;
@@ -75,7 +76,7 @@ static int exec_searching(const char *name, const char *file, char *const *argum
 /* The frame must outlive the call. */
 #define RETURN_FAILURE(call)                                                                       \
     (call);                                                                                        \
-    __asm__ volatile("");                                                                          \
+    NO_TAIL_CALL();                                                                                \
     return -1
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[]) {

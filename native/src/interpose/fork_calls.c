@@ -2,12 +2,12 @@
  * nothing. */
 #include "interpose/fork_calls.h"
 
-#include "fork/fork.h"
-#include "interpose/sandbox.h"
-#include "object/object.h"
-#include "object/start.h"
 #include "os/symbols.h"
 #include "os/sys.h"
+#include "process/allocator.h"
+#include "process/fork.h"
+#include "process/sandbox.h"
+#include "run/coverage.h"
 
 #include <linux/sched.h>
 #include <pty.h>
@@ -102,7 +102,7 @@ static int start_clone(void *unused) {
     (void)unused;
     int status;
     fork_in_child();
-    sys_call_on_stack(run_cloned, &status, (void *)round_down((uintptr_t)cloned.stack, 16));
+    call_on_stack(run_cloned, &status, (void *)round_down((uintptr_t)cloned.stack, 16));
     return status;
 }
 
@@ -130,8 +130,8 @@ static bool is_fork(long number, long first) {
            ((number == SYS_clone || number == SYS_clone3) && !(flags & CLONE_VM));
 }
 
-EXPORT long raw_syscall(long number, long a, long b, long c, long d, long e,
-                        long f) __asm__("syscall");
+EXPORT long raw_syscall(long number, long a, long b, long c, long d, long e, long f)
+    SYMBOL_NAME("syscall");
 
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
     sandbox_notice(number, a);

@@ -1,12 +1,9 @@
 /* The malloc family: argument checks and errno as in glibc, then one call inward. */
-#include "object/object.h"
+#include "process/allocator.h"
 
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-
-/* Keeps the entry point's frame alive until the call inward is over. */
-#define NO_TAIL_CALL() __asm__ volatile("")
 
 INLINE void *fail(int error) {
     errno = error;

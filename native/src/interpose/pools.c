@@ -1,14 +1,13 @@
 /* What dangzero.h looks up. Programs are built against this for ever: add another table rather
  * than change it. */
-#include "object/pool.h"
+#include "mode/pools.h"
 
 #define DANGZERO_DISABLE
 #include "dangzero.h"
-
-/* Keeps the entry point's frame alive until the call inward is over. */
-#define NO_TAIL_CALL() __asm__ volatile("")
+#include "process/allocator.h"
 
 static void *pool_alloc(const void *pool, void *chunk, size_t size) {
+    object_enter_thread();
     uintptr_t object =
         pool_lend((uintptr_t)pool, (uintptr_t)chunk, size, THIS_CALL(ENTRY_POOL_ALLOC));
     NO_TAIL_CALL();
@@ -16,6 +15,7 @@ static void *pool_alloc(const void *pool, void *chunk, size_t size) {
 }
 
 static void *pool_free(const void *pool, void *object) {
+    object_enter_thread();
     uintptr_t chunk =
         pool_take_back((uintptr_t)pool, (uintptr_t)object, THIS_CALL(ENTRY_POOL_FREE));
     NO_TAIL_CALL();
@@ -23,6 +23,7 @@ static void *pool_free(const void *pool, void *object) {
 }
 
 static void pool_free_all(const void *pool) {
+    object_enter_thread();
     pool_revoke_all((uintptr_t)pool, THIS_CALL(ENTRY_POOL_FREE_ALL));
     NO_TAIL_CALL();
 }

@@ -1,15 +1,7 @@
-#include "interpose/sandbox.h"
-
-#include "os/process.h"
+/* prctl, by which a program installs a seccomp filter. */
+#include "process/sandbox.h"
 #include "os/symbols.h"
 #include "os/sys.h"
-
-#include <linux/prctl.h>
-
-void sandbox_notice(long number, long first) {
-    if (number == SYS_seccomp || (number == SYS_prctl && (int)first == PR_SET_SECCOMP))
-        process.is_sandboxed = true;
-}
 
 EXPORT int prctl(int option, long a, long b, long c, long d) {
     sandbox_notice(SYS_prctl, option);

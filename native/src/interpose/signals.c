@@ -1,7 +1,7 @@
 /* Keeps the fault signals ours and unblocked, while the program sees what it asked for. */
-#include "finding/disposition.h"
-#include "object/object.h"
+#include "os/disposition.h"
 #include "os/symbols.h"
+#include "process/allocator.h"
 
 #include <pthread.h>
 #include <ucontext.h>

@@ -1,9 +1,9 @@
 /* Numbers threads in the order of their creation, and sets each up before the program's code runs
  * in it. */
-#include "finding/disposition.h"
-#include "object/object.h"
-#include "object/start.h"
+#include "os/disposition.h"
 #include "os/symbols.h"
+#include "process/allocator.h"
+#include "run/coverage.h"
 
 #include <pthread.h>
 

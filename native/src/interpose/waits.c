@@ -1,9 +1,9 @@
 /* Calls that wait, and that any signal cuts short. When it was ours, they go on waiting for the
  * time that is left. */
-#include "finding/disposition.h"
 #include "finding/finding.h"
-#include "interpose/resume.h"
+#include "os/disposition.h"
 #include "os/symbols.h"
+#include "process/resume.h"
 
 #include <poll.h>
 #include <sys/epoll.h>

@@ -27,12 +27,8 @@ static bool claim_handled_signal(signal_set blocked) {
 }
 
 void disturbance_note(const ucontext_t *context) {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    /* The syscall instruction leaves its return address in rcx. */
-    if (registers[REG_RCX] != registers[REG_RIP])
-        return;
-    greg_t result = registers[REG_RAX];
-    if (result != -EINTR && result <= 0)
+    long result;
+    if (!context_syscall_result(context, &result) || (result != -EINTR && result <= 0))
         return;
     if (claim_handled_signal(context->uc_sigmask.__val[0]))
         self.disturbance = UNDISTURBED;

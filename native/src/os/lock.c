@@ -1,5 +1,6 @@
 #include "os/lock.h"
 
+#include "os/check.h"
 #include "os/sys.h"
 
 #include <linux/futex.h>
@@ -28,7 +29,7 @@ void runtime_lock(void) {
     for (int spin = 0; spin < SPINS; spin++) {
         if (state == OPEN && try_lock())
             return;
-        __builtin_ia32_pause();
+        arch_relax();
     }
     while (atomic_exchange(&state, CONTENDED) != OPEN)
         sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
@@ -42,7 +43,12 @@ bool runtime_try_lock(void) {
 }
 
 void runtime_unlock(void) {
+    ASSERT_LOCKED();
     if (depth == 1 && atomic_exchange(&state, OPEN) == CONTENDED)
         sys(SYS_futex, &state, FUTEX_WAKE_PRIVATE, 1);
     depth--;
+}
+
+bool runtime_lock_is_held(void) {
+    return depth != 0;
 }

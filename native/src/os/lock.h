@@ -10,3 +10,6 @@ void runtime_unlock(void);
 
 /* False if any thread holds it, this one included. */
 bool runtime_try_lock(void);
+
+/* Whether the calling thread holds it. */
+bool runtime_lock_is_held(void);

@@ -1,7 +1,9 @@
 #include "os/maps.h"
 
+#include "base/text.h"
+#include "os/check.h"
+#include "os/memory.h"
 #include "os/sys.h"
-#include "os/text.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -45,6 +47,7 @@ static struct mapping parse(const char *line) {
 }
 
 bool maps_each(void (*visit)(const struct mapping *mapping, void *context), void *context) {
+    ASSERT_LOCKED();
     static char buffer[32 * KIB];
     long file = sys(SYS_openat, AT_FDCWD, MAPS_PATH, O_RDONLY | O_CLOEXEC);
     if (file < 0)
@@ -96,7 +99,7 @@ static bool ask_pagemap(uintptr_t start, size_t pages, unsigned char *touched) {
 static void find_touched(uintptr_t start, size_t pages, unsigned char *touched) {
     if (pages > FEW_PAGES && maps_skip_unwritten && ask_pagemap(start, pages, touched))
         return;
-    if (pages > FEW_PAGES && sys(SYS_mincore, start, pages * PAGE, touched) == 0 &&
+    if (pages > FEW_PAGES && memory_find_resident(start, pages * PAGE, touched) &&
         !has_swapped_pages())
         return;
     if (pages > FEW_PAGES && ask_pagemap(start, pages, touched))
@@ -108,6 +111,7 @@ static void find_touched(uintptr_t start, size_t pages, unsigned char *touched) 
 void maps_each_touched(uintptr_t start, uintptr_t end,
                        void (*visit)(uintptr_t start, uintptr_t end, void *context),
                        void *context) {
+    ASSERT_LOCKED();
     static unsigned char touched[BATCH_PAGES];
     for (uintptr_t base = round_down(start, PAGE); base < end; base += BATCH_PAGES * PAGE) {
         size_t pages = lesser(round_up(end - base, PAGE) / PAGE, BATCH_PAGES);

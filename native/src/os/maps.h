@@ -1,7 +1,7 @@
 /* The process's mappings, from /proc. The caller holds the runtime lock. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 struct mapping {
     uintptr_t start, end;

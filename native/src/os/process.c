@@ -1,7 +1,7 @@
 #include "os/process.h"
 
+#include "base/text.h"
 #include "os/sys.h"
-#include "os/text.h"
 
 #include <string.h>
 #include <sys/auxv.h>

@@ -1,7 +1,7 @@
 /* Who this process is, noted at start-up: programs overwrite their arguments, and lose /proc. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 #include <limits.h>
 

@@ -1,5 +1,7 @@
 #include "os/region.h"
 
+#include "os/check.h"
+#include "os/memory.h"
 #include "os/sys.h"
 
 #define GROWTH_STEP (64 * KIB)
@@ -40,15 +42,15 @@ long region_map_file(uintptr_t address, size_t size, int protection, int flags, 
     if (result < 0)
         return result;
     if ((uintptr_t)result != address) { /* before Linux 4.17 the address is only a hint */
-        sys(SYS_munmap, result, size);
+        memory_unmap(result, size);
         return -EEXIST;
     }
     if (first_protection == protection)
         return 0;
-    sys(SYS_munlock, address, size);
+    memory_unlock(address, size);
     result = sys(SYS_mprotect, address, size, protection);
     if (result < 0)
-        sys(SYS_munmap, address, size);
+        memory_unmap(address, size);
     return result;
 }
 
@@ -68,6 +70,7 @@ bool region_refill(uintptr_t from, size_t size, uintptr_t to, size_t new_size) {
 }
 
 bool region_grow(enum region_id id, size_t bytes) {
+    ASSERT_LOCKED();
     struct region *region = &regions[id];
     if (bytes <= region->used)
         return true;

@@ -5,7 +5,7 @@
  * Growing needs the runtime lock. The questions are safe anywhere. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 enum region_id {
     /* Heaps. Their owners map them, and move `used`. */
@@ -29,26 +29,27 @@ enum region_id {
     REGION_LARGE_OBJECTS,
     REGION_SITES,
     REGION_STACKS,
-    REGION_RECIPES,
+    REGION_STACK_CACHE,
     REGION_MODULES,
     REGION_INDEXES,
     REGION_PARKED,
     REGION_MARKS,
+    REGION_LARGE_MARKS,
     REGION_LEAK_WORK,
     REGION_LEAK_GROUPS,
-    REGION_QUARANTINE,
+    REGION_SAVED_CONTENTS,
     REGION_SEEN,
     REGION_SAMPLING,
     REGION_CORE,
-    REGION_LOANS,
-    REGION_LARGE_LOANS,
-    REGION_LOAN_LISTS,
+    REGION_POOL_CHUNKS,
+    REGION_LARGE_POOL_CHUNKS,
+    REGION_POOL_CHUNK_LISTS,
     REGION_SPARSE_TRACTS,
     REGION_SPARSE_CELLS,
     REGION_SPARSE_COPIES,
     REGION_SPARSE_WORK,
     REGION_SPARSE_STORES, /* mapped by its owner */
-    REGION_STOCK,         /* likewise */
+    REGION_LARGE_CACHE,   /* likewise */
     REGION_GHOSTS,        /* lies among the spans, so that kml can alias it */
     REGION_COUNT
 };
@@ -58,11 +59,20 @@ enum region_id {
 #define ALIASES_LIMIT (4 * TIB)
 /* The KML kernel knows this range too: fork must not share its pages. */
 #define SPANS_BASE (80 * TIB)
-#define HEAP_LIMIT TIB         /* for each heap that follows it */
-#define TABLES_BASE (84 * TIB) /* executables start above 85 TiB */
+#define HEAP_LIMIT TIB /* for each heap that follows it */
+#define TABLES_BASE (84 * TIB)
+/* The kernel's ELF_ET_DYN_BASE: two thirds of the address space. */
+#define LOWEST_EXECUTABLE (128 * TIB / 3 * 2)
 #define TABLE_LIMIT (32 * GIB)
 /* Or the first pages of all tables would compete for one place in the TLB. */
 #define TABLE_STAGGER (7 * PAGE)
+
+_Static_assert(SPANS_BASE + (REGION_SPARSE - REGION_SPANS) * HEAP_LIMIT <= TABLES_BASE,
+               "the heaps end before the tables");
+_Static_assert(TABLES_BASE +
+                       (REGION_COUNT - REGION_SIGNAL_STACKS) * (TABLE_LIMIT + TABLE_STAGGER) <=
+                   LOWEST_EXECUTABLE,
+               "the tables end before any executable");
 
 struct region {
     uintptr_t base;

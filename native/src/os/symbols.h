@@ -2,7 +2,7 @@
  * nothing and leaves dlerror alone, so it works before start-up and in a signal handler. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 #include <link.h>
 

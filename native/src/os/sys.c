@@ -14,17 +14,6 @@ signal_set sys_signal_mask(int how, signal_set set) {
     return old;
 }
 
-/* Unwinders and GDB know a signal frame by these very bytes, and by the name. The nop keeps
- * the address before them out of any other function. */
-void __restore_rt(void);
-__asm__(".text\n"
-        "   nop\n"
-        ".type __restore_rt, @function\n"
-        "__restore_rt:\n"
-        "   movq $15, %rax\n"
-        "   syscall\n"
-        ".size __restore_rt, . - __restore_rt\n");
-
 void sys_handle(int signal, void (*handler)(int, siginfo_t *, void *), unsigned long flags,
                 signal_set mask) {
     struct kernel_action action = {handler, flags | SA_SIGINFO | SA_RESTORER, __restore_rt, mask};
@@ -99,29 +88,8 @@ uint64_t sys_random(void) {
     uint64_t value = 0;
     if (sys(SYS_getrandom, &value, sizeof value, NEVER_BLOCK) == sizeof value)
         return value;
-    return hash_mix(hash_mix(__builtin_ia32_rdtsc(), getauxval(AT_RANDOM)), sys_monotonic_ns());
+    return hash_mix(hash_mix(arch_cycles(), getauxval(AT_RANDOM)), sys_monotonic_ns());
 }
-
-__asm__(".text\n"
-        ".globl sys_call_on_stack\n"
-        ".hidden sys_call_on_stack\n"
-        ".type sys_call_on_stack, @function\n"
-        "sys_call_on_stack:\n"
-        "   .cfi_startproc\n"
-        "   pushq %rbp\n"
-        "   .cfi_def_cfa_offset 16\n"
-        "   .cfi_offset %rbp, -16\n"
-        "   movq %rsp, %rbp\n"
-        "   .cfi_def_cfa_register %rbp\n"
-        "   movq %rdx, %rsp\n"
-        "   movq %rdi, %rax\n"
-        "   movq %rsi, %rdi\n"
-        "   call *%rax\n"
-        "   leave\n"
-        "   .cfi_def_cfa %rsp, 8\n"
-        "   ret\n"
-        "   .cfi_endproc\n"
-        ".size sys_call_on_stack, . - sys_call_on_stack\n");
 
 void sys_exit(int status) {
     for (;;)

@@ -2,7 +2,7 @@
  * every wrapper, ours included. A failure is a negative errno. All safe in a signal handler. */
 #pragma once
 
-#include "os/base.h"
+#include "arch/arch.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -22,19 +22,8 @@
 
 #define PROT_READ_WRITE (PROT_READ | PROT_WRITE)
 
-INLINE long sys6(long number, long a, long b, long c, long d, long e, long f) {
-    register long r10 __asm__("r10") = d;
-    register long r8 __asm__("r8") = e;
-    register long r9 __asm__("r9") = f;
-    __asm__ volatile("syscall"
-                     : "+a"(number)
-                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
-                     : "rcx", "r11", "memory");
-    return number;
-}
-
 #define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
-    sys6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* The kernel's signal set is one word. */
@@ -84,8 +73,5 @@ uint64_t sys_monotonic_ns(void);
 
 /* A secret number: different in each program, and at each call. */
 uint64_t sys_random(void);
-
-/* Calls function(argument) on the stack that ends at `top`. */
-void sys_call_on_stack(void (*function)(void *), void *argument, void *top);
 
 _Noreturn void sys_exit(int status);

@@ -1,8 +1,9 @@
 #include "os/tasks.h"
 
+#include "base/text.h"
+#include "os/check.h"
 #include "os/process.h"
 #include "os/sys.h"
-#include "os/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -20,6 +21,7 @@ struct task_status {
 };
 
 bool tasks_each(bool (*visit)(int tid)) {
+    ASSERT_LOCKED();
     static _Alignas(struct dirent64) char buffer[8 * KIB];
     long directory = sys(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_CLOEXEC);
     if (directory < 0)

@@ -1,7 +1,7 @@
 /* The process's threads as the kernel sees them, from /proc. Safe in a signal handler. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 /* Visits each thread's id while `visit` returns true. False if that ended it, or if the list
  * could not be read. The caller holds the runtime lock. */

@@ -1,6 +1,5 @@
 #include "os/thread.h"
 
-#include "os/journal.h"
 #include "os/lock.h"
 #include "os/process.h"
 #include "os/region.h"
@@ -14,7 +13,6 @@
 extern void *__libc_stack_end;
 
 __thread struct thread self;
-_Atomic uint64_t allocation_serial;
 
 enum {
     MAIN_THREAD = 1
@@ -52,13 +50,9 @@ stack_t thread_signal_stack(void) {
     return (stack_t){.ss_sp = self.signal_stack, .ss_size = SIGNAL_STACK_BYTES};
 }
 
-void thread_choose_stripe(void) {
-    size_t stripe = (size_t)(process.pid + thread_number()) % JOURNAL_STRIPE_COUNT;
-    self.stripe = journal_words + JOURNAL_WORD_STRIPES + stripe * JOURNAL_STRIPE_WORDS;
-}
-
 void thread_init(void) {
-    thread_choose_stripe();
+    thread_number();
+
     runtime_lock();
     self.signal_stack = take_signal_stack();
     runtime_unlock();
@@ -101,27 +95,4 @@ uintptr_t thread_learn_stack(uintptr_t sp) {
     }
     bool own = sp >= self.stack_low && sp < self.stack_high;
     return own ? self.stack_high : round_down(sp, PAGE) + PAGE;
-}
-
-static void count(enum journal_layout word, uint64_t amount) {
-    _Atomic uint64_t *stripe = self.stripe ? self.stripe : journal_words + JOURNAL_WORD_STRIPES;
-    atomic_fetch_add_explicit(&stripe[word], amount, memory_order_relaxed);
-}
-
-void thread_flush_counts(void) {
-    count(JOURNAL_STRIPE_UNPROTECTED, self.uncounted);
-    atomic_fetch_add_explicit(&allocation_serial, self.uncounted, memory_order_relaxed);
-    self.uncounted = 0;
-}
-
-uint64_t thread_count_protected(void) {
-    if (unlikely(self.uncounted))
-        thread_flush_counts();
-    count(JOURNAL_STRIPE_PROTECTED, 1);
-    return atomic_fetch_add_explicit(&allocation_serial, 1, memory_order_relaxed) + 1;
-}
-
-void thread_count_lost(void) {
-    count(JOURNAL_STRIPE_PROTECTED, (uint64_t)-1);
-    count(JOURNAL_STRIPE_UNPROTECTED, 1);
 }

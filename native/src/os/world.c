@@ -1,5 +1,6 @@
 #include "os/world.h"
 
+#include "os/check.h"
 #include "os/disturbance.h"
 #include "os/process.h"
 #include "os/region.h"
@@ -35,7 +36,7 @@ static int stopper;
 static void (*volatile deadlock_rescue)(void);
 static void (*on_tick)(void);
 static struct kernel_action glibc_action;
-static bool failed_before;
+static bool failed_before, is_stopped;
 
 static struct parked_thread *threads(void) {
     return region_table(REGION_PARKED);
@@ -75,18 +76,13 @@ static void park(struct parked_thread *thread, const ucontext_t *context) {
             send_request(stopper, REQUEST_RESCUE, 0);
 }
 
-static bool was_waiting_for_lock(const ucontext_t *context) {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    /* The kernel has already stepped back over the instruction, to run it again. */
-    return registers[REG_RAX] == SYS_futex && registers[REG_RCX] == registers[REG_RIP] + 2;
-}
-
 static void on_request(int signal, siginfo_t *info, void *context) {
     if (info->si_code == SI_QUEUE && info->si_errno == REQUEST_PARK) {
         park(&threads()[info->si_value.sival_int], context);
         disturbance_note(context);
     } else if (info->si_code == SI_QUEUE && info->si_errno == REQUEST_RESCUE) {
-        if (deadlock_rescue && stopper == sys(SYS_gettid) && was_waiting_for_lock(context))
+        if (deadlock_rescue && stopper == sys(SYS_gettid) &&
+            context_restarts_syscall(context, SYS_futex))
             deadlock_rescue();
     } else if (info->si_code == SI_TIMER && on_tick) {
         on_tick();
@@ -161,18 +157,21 @@ static bool stop_all(void) {
 }
 
 bool world_stop(void) {
+    ASSERT_LOCKED();
     thread_count = 0;
     if (__libc_single_threaded)
-        return true;
+        return is_stopped = true;
     stopper = (int)sys(SYS_gettid);
     install_handler();
     failed_before = !stop_all();
     if (failed_before)
         world_resume();
-    return !failed_before;
+    return is_stopped = !failed_before;
 }
 
 void world_resume(void) {
+    ASSERT_LOCKED();
+    is_stopped = false;
     if (!thread_count)
         return;
     for (size_t i = 0; i < thread_count; i++)
@@ -181,6 +180,10 @@ void world_resume(void) {
     world_forget();
     epoch++;
     sys(SYS_futex, &epoch, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+bool world_is_stopped(void) {
+    return is_stopped;
 }
 
 const struct parked_thread *world_threads(size_t *count) {
@@ -203,6 +206,7 @@ void world_tick(void (*tick)(void), long interval_ns) {
 }
 
 void world_forget(void) {
+    is_stopped = false;
     thread_count = 0;
     deadlock_rescue = NULL;
 }

@@ -3,7 +3,7 @@
  * A stopped thread may hold any of libc's locks, so take none until the world runs again. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 #include <ucontext.h>
 
@@ -26,6 +26,7 @@ struct parked_thread {
 /* False if some thread could not be stopped; they all run then. */
 bool world_stop(void);
 void world_resume(void);
+bool world_is_stopped(void);
 
 /* The stopped threads. */
 const struct parked_thread *world_threads(size_t *count);

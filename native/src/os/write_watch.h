@@ -3,7 +3,7 @@
  * maps_skip_unwritten then tells the pages apart. Takes no lock. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 /* A userfaultfd with these features, or a negative errno. */
 long userfaultfd_open(uint64_t features);

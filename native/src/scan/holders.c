@@ -1,13 +1,9 @@
 #include "scan/holders.h"
 
-#include "heap/loan.h"
+#include "heap/pool_chunk.h"
 #include "trace/module.h"
 
 #include <string.h>
-
-static const char *const REGISTER_NAMES[] = {"r8",  "r9",  "r10", "r11", "r12", "r13",
-                                             "r14", "r15", "rdi", "rsi", "rbp", "rbx",
-                                             "rdx", "rax", "rcx", "rsp", "rip"};
 
 static const struct object *target;
 static struct holders *found;
@@ -37,7 +33,7 @@ static void classify(struct holder *holder, const struct roots *roots, size_t in
     uint32_t storage_owner = roots_storage_owner(holder->address);
     if (roots->kind == ROOT_REGISTERS) {
         holder->kind = HOLDER_REGISTER;
-        holder->register_name = REGISTER_NAMES[index];
+        holder->register_name = register_names[index];
     } else if (storage_owner) {
         holder->kind = HOLDER_THREAD_LOCAL;
         holder->thread = storage_owner;
@@ -75,18 +71,18 @@ static void search_contents(const uintptr_t *word, const uintptr_t *end, void *c
 
 static void search_object(const struct object *owner, void *context) {
     (void)context;
-    census_read(owner, search_contents, (void *)owner);
+    heap_read(owner, search_contents, (void *)owner);
 }
 
 /* While a pool's chunk is out, its own bytes are left over from its last use. */
 static void drop_those_in_chunk(const struct object *object, void *context) {
     (void)context;
-    const struct loan *loan = loan_of(object->address, object->allocation.serial);
-    if (!loan)
+    const struct pool_chunk *chunk = pool_chunk_of(object->address, object->allocation.serial);
+    if (!chunk)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < found->count; i++)
-        if (found->list[i].address - loan->chunk >= object->size)
+        if (found->list[i].address - chunk->address >= object->size)
             found->list[kept++] = found->list[i];
     found->total -= found->count - kept;
     found->count = kept;
@@ -97,10 +93,10 @@ bool holders_find(const struct object *object, const ucontext_t *context, uintpt
     target = object;
     found = holders;
     found->count = found->total = 0;
-    census_each_live(search_object, NULL);
+    heap_each_live(search_object, NULL);
     bool complete = roots_visit(
         &(struct roots){.context = context, .sp = sp, .precise = true, .visit = search_root});
-    if (loans_exist())
-        census_each_live(drop_those_in_chunk, NULL);
+    if (pool_chunks_exist())
+        heap_each_live(drop_those_in_chunk, NULL);
     return complete;
 }

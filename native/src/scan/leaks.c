@@ -1,6 +1,6 @@
 #include "scan/leaks.h"
 
-#include "heap/loan.h"
+#include "heap/pool_chunk.h"
 #include "os/region.h"
 #include "trace/index.h"
 
@@ -49,7 +49,7 @@ static void follow_words(const uintptr_t *word, const uintptr_t *end, void *cont
     (void)context;
     struct object object;
     for (; word < end; word++)
-        if (census_find(untagged(*word), &object) && object.record && !object.freed &&
+        if (heap_find(untagged(*word), &object) && object.record && !object.freed &&
             object_reaches(&object, untagged(*word)))
             reach(&object);
 }
@@ -57,23 +57,23 @@ static void follow_words(const uintptr_t *word, const uintptr_t *end, void *cont
 static void drain(void) {
     struct object object;
     while (pending)
-        if (census_find(work()[--pending], &object))
-            census_read(&object, follow_words, NULL);
+        if (heap_find(work()[--pending], &object))
+            heap_read(&object, follow_words, NULL);
 }
 
 /* An object without a record cannot be judged, so what it points to counts as reached. */
 static void follow_unrecorded(const struct object *object, void *context) {
     if (!object->record)
-        census_read(object, follow_words, context);
+        heap_read(object, follow_words, context);
 }
 
 /* A pool owns the objects that it has out, and they keep its memory in use. */
-static void follow_loan(const struct object *object, void *context) {
-    const struct loan *loan = loan_of(object->address, object->allocation.serial);
-    if (!loan)
+static void follow_pool_chunk(const struct object *object, void *context) {
+    const struct pool_chunk *chunk = pool_chunk_of(object->address, object->allocation.serial);
+    if (!chunk)
         return;
     reach(object);
-    follow_words(&loan->chunk, &loan->chunk + 1, context);
+    follow_words(&chunk->address, &chunk->address + 1, context);
 }
 
 static void lead_if_lost(const struct object *object, void *context) {
@@ -125,11 +125,11 @@ bool leaks_find(const ucontext_t *context, uintptr_t sp, void (*visit)(const str
     leader = NULL;
     bool complete = roots_visit(
         &(struct roots){.context = context, .sp = sp, .precise = true, .visit = follow_words});
-    census_each_live(follow_unrecorded, NULL);
-    census_each_live(follow_loan, NULL);
+    heap_each_live(follow_unrecorded, NULL);
+    heap_each_live(follow_pool_chunk, NULL);
     drain();
-    census_each_live(lead_if_lost, NULL);
-    census_each_live(tally, NULL);
+    heap_each_live(lead_if_lost, NULL);
+    heap_each_live(tally, NULL);
     if (!complete || out_of_memory)
         return false;
     for (uint32_t id = 1; id <= group_count; id++)

@@ -1,70 +1,78 @@
 #include "scan/mark.h"
 
-#include "heap/large.h"
-#include "os/bits.h"
-#include "os/journal.h"
+#include "base/bits.h"
+#include "os/check.h"
 #include "os/maps.h"
 #include "os/sys.h"
 #include "os/world.h"
-#include "scan/head_start.h"
+#include "run/journal.h"
+#include "scan/concurrent_mark.h"
 #include "scan/roots.h"
 
-#include <emmintrin.h>
 #include <string.h>
 
 /* Measured against reading memory: a line of /proc/self/maps, and stopping a thread. */
 #define MAPPING_COST (4 * KIB)
 #define THREAD_COST (128 * KIB)
 
-static struct target {
-    struct region large;
+/* A heap's addresses, as far as there are marks for them. */
+struct target {
+    const struct heap *heap;
+    uint8_t *marks;
     uintptr_t base;
-    size_t size, bytes_read;
+    size_t size;
     unsigned shift;
-} target;
+};
 
-static uint8_t *marks(void) {
-    return region_table(REGION_MARKS);
+static struct scan {
+    struct target main, large;
+    pointer_visitor *reached;
+    size_t bytes_read, mapping_count;
+} scan;
+
+static struct target target_of(const struct heap *heap, enum region_id table) {
+    return (struct target){heap, region_table(table), regions[heap->region].base, 0,
+                           heap->mark_shift};
 }
 
-/* Which of 16 words have bits 40 to 47 like an address in one of our heaps. Most words do not, and
- * this sorts them out several times faster than a comparison of each. */
-INLINE uint64_t likely_pointers(const uintptr_t *words) {
-    __m128i quads[4];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < COUNT_OF(quads); i++) {
-        __m128 high_halves = _mm_shuffle_ps(_mm_loadu_ps((const float *)(words + 4 * i)),
-                                            _mm_loadu_ps((const float *)(words + 4 * i + 2)),
-                                            _MM_SHUFFLE(3, 1, 3, 1));
-        quads[i] = _mm_srli_epi32(_mm_slli_epi32(_mm_castps_si128(high_halves), 16), 24);
-    }
-    __m128i bytes =
-        _mm_packus_epi16(_mm_packs_epi32(quads[0], quads[1]), _mm_packs_epi32(quads[2], quads[3]));
-    __m128i above = _mm_cmpgt_epi8(bytes, _mm_set1_epi8(ALIASES_BASE / TIB - 1));
-    __m128i below = _mm_cmplt_epi8(bytes, _mm_set1_epi8(TABLES_BASE / TIB));
-    return (uint64_t)_mm_movemask_epi8(_mm_and_si128(above, below));
+static void begin(const struct heap *heap, pointer_visitor *reached) {
+    scan = (struct scan){target_of(heap, REGION_MARKS), target_of(&large_heap, REGION_LARGE_MARKS),
+                         reached, 0, 0};
+}
+
+/* Takes in what the heap has grown by since the last call, unmarked. */
+static bool extend(struct target *target, enum region_id table) {
+    size_t size = regions[target->heap->region].used;
+    size_t from = target->size >> target->shift, end = (size >> target->shift) + 1;
+    if (!region_grow(table, end + sizeof(uint64_t)))
+        return false;
+    memset(target->marks + from, 0, end - from);
+    target->size = size;
+    return true;
+}
+
+static bool cover(void) {
+    return extend(&scan.main, REGION_MARKS) && extend(&scan.large, REGION_LARGE_MARKS);
 }
 
 /* A word that points elsewhere marks a spare byte at the end, which saves a branch. */
-INLINE void mark_word(const struct target *heap, uintptr_t word) {
-    uintptr_t address = untagged(word);
-    marks()[lesser(address - heap->base, heap->size) >> heap->shift] = 1;
-    if (unlikely(address - heap->large.base < heap->large.used)) {
-        struct large *large = large_at(address);
-        if (large)
-            large->marked = true;
-    }
+INLINE void mark_word(const struct scan *now, uintptr_t word, bool by_caller) {
+    uintptr_t address = untagged(word), offset = address - now->main.base;
+    if (!by_caller)
+        now->main.marks[lesser(offset, now->main.size) >> now->main.shift] = 1;
+    else if (offset < now->main.size)
+        now->reached(address, now->main.marks);
+    if (unlikely(address - now->large.base < now->large.size))
+        now->large.marks[(address - now->large.base) >> now->large.shift] = 1;
 }
 
-static void mark_words(const uintptr_t *word, const uintptr_t *end, void *context) {
+INLINE void mark_run(const uintptr_t *word, const uintptr_t *end, bool by_caller) {
     enum {
         BLOCK = 16,
         /* The processor does not prefetch across pages by itself. */
         AHEAD = 256
     };
-    (void)context;
-    target.bytes_read += (end - word) * sizeof *word;
-    const struct target heap = target;
+    const struct scan now = scan;
     /* Short runs follow each other closely. */
     __builtin_prefetch(word + AHEAD);
     __builtin_prefetch(end + AHEAD);
@@ -74,77 +82,90 @@ static void mark_words(const uintptr_t *word, const uintptr_t *end, void *contex
         for (size_t i = 0; i < count; i += BLOCK) {
             __builtin_prefetch(word + i + AHEAD);
             __builtin_prefetch(word + i + AHEAD + BLOCK / 2);
-            candidates |= likely_pointers(word + i) << i;
+            candidates |= match_addresses(word + i, ALIASES_BASE / TIB, TABLES_BASE / TIB) << i;
         }
         for (; candidates; candidates &= candidates - 1)
-            mark_word(&heap, word[__builtin_ctzll(candidates)]);
+            mark_word(&now, word[__builtin_ctzll(candidates)], by_caller);
         word += count;
     }
     for (; word < end; word++)
-        mark_word(&heap, *word);
+        mark_word(&now, *word, by_caller);
+}
+
+static void mark_words(const uintptr_t *start, const uintptr_t *end, void *context) {
+    (void)context;
+    scan.bytes_read += (end - start) * sizeof *start;
+    if (scan.reached)
+        mark_run(start, end, true);
+    else
+        mark_run(start, end, false);
 }
 
 /* Not inlined, so that the callers' registers are saved on the stack before it is read. */
-static NOINLINE size_t mark(void) {
+static NOINLINE bool mark(void) {
+    ASSERT_SIGNALS_BLOCKED();
     __builtin_unwind_init();
     struct roots roots = {.visit = mark_words};
     if (!roots_visit(&roots))
-        return 0;
-    census_read_all(mark_words, NULL);
-    size_t threads;
-    world_threads(&threads);
-    return target.bytes_read + roots.mapping_count * MAPPING_COST + threads * THREAD_COST;
+        return false;
+    heap_read_all(mark_words, NULL);
+    scan.mapping_count = roots.mapping_count;
+    return true;
 }
 
-static void count_scan(uint64_t whole, uint64_t pause, bool had_head_start) {
+size_t mark_all(const struct heap *heap, pointer_visitor *reached) {
+    begin(heap, reached);
+    return cover() && mark() ? scan.bytes_read : 0;
+}
+
+void mark_contents(const struct object *object) {
+    heap_read(object, mark_words, NULL);
+}
+
+void mark_sweep(void) {
+    ASSERT_WORLD_STOPPED();
+    scan.main.heap->sweep(scan.main.marks);
+    large_heap.sweep(scan.large.marks);
+}
+
+static void count_scan(uint64_t whole, uint64_t pause, bool was_concurrent) {
     journal_add(JOURNAL_WORD_SCANS, 1);
     journal_add(JOURNAL_WORD_SCAN_NS, whole);
-    journal_add(JOURNAL_WORD_CONCURRENT_SCANS, had_head_start);
+    journal_add(JOURNAL_WORD_CONCURRENT_SCANS, was_concurrent);
     _Atomic uint64_t *longest = &journal_words[JOURNAL_WORD_LONGEST_PAUSE_NS];
     for (uint64_t seen = *longest; seen < pause;)
         if (atomic_compare_exchange_weak(longest, &seen, pause))
             break;
 }
 
-/* Takes in what the heap has grown by since the last call, unmarked. */
-static bool cover(enum region_id heap) {
-    size_t from = target.size >> target.shift, end = (regions[heap].used >> target.shift) + 1;
-    if (!region_grow(REGION_MARKS, end + sizeof(uint64_t)))
-        return false;
-    memset(marks() + from, 0, end - from);
-    target.size = regions[heap].used;
-    target.large = regions[REGION_LARGE];
-    return true;
-}
-
-static size_t pause_and_sweep(enum region_id heap, bool had_head_start, sweeper *sweep) {
-    if (!cover(heap) || !world_stop())
+static size_t pause_and_sweep(bool was_concurrent) {
+    if (!cover() || !world_stop())
         return 0;
-    maps_skip_unwritten = had_head_start;
-    size_t cost = mark();
+    maps_skip_unwritten = was_concurrent;
+    bool marked = mark();
     maps_skip_unwritten = false;
-    if (cost) {
-        sweep(marks());
-        large_sweep();
-    }
+    size_t threads;
+    world_threads(&threads);
+    if (marked)
+        mark_sweep();
     world_resume();
-    return cost;
+    return marked ? scan.bytes_read + scan.mapping_count * MAPPING_COST + threads * THREAD_COST : 0;
 }
 
-size_t mark_and_sweep(enum region_id heap, unsigned shift, sweeper *sweep) {
-    size_t last_bytes_read = target.bytes_read ? target.bytes_read : SIZE_MAX;
-    target = (struct target){.base = regions[heap].base, .shift = shift};
+size_t mark_and_sweep(const struct heap *heap) {
+    size_t last_bytes_read = scan.bytes_read ? scan.bytes_read : SIZE_MAX;
+    begin(heap, NULL);
 
     /* A handler could move a pointer from where we have not looked to where we have. */
     signal_set mask = sys_signal_mask(SIG_SETMASK, ALL_SIGNALS & ~signal_bit(STOP_SIGNAL));
     uint64_t start = sys_monotonic_ns();
-    bool had_head_start = cover(heap) && head_start_take(mark_words, last_bytes_read);
+    bool was_concurrent = cover() && concurrent_mark(mark_words, last_bytes_read);
     uint64_t pause_start = sys_monotonic_ns();
-    size_t cost = pause_and_sweep(heap, had_head_start, sweep);
+    size_t cost = pause_and_sweep(was_concurrent);
     uint64_t pause = sys_monotonic_ns() - pause_start;
-    head_start_end();
+    concurrent_mark_end();
     if (cost)
-        count_scan(sys_monotonic_ns() - start, pause, had_head_start);
+        count_scan(sys_monotonic_ns() - start, pause, was_concurrent);
     else
         WARN_ONCE("freed addresses could not be reclaimed, so memory may grow: that needs "
                   "/proc, a free descriptor, and threads that do not block signal 33");

@@ -1,21 +1,21 @@
 #include "scan/roots.h"
 
-#include "os/journal.h"
+#include "heap/reading.h"
+#include "os/check.h"
 #include "os/maps.h"
 #include "os/region.h"
 #include "os/sys.h"
 #include "os/thread.h"
 #include "os/world.h"
+#include "run/journal.h"
 #include "trace/module.h"
 
 #include <string.h>
 
 enum {
-    RED_ZONE = 128,
-    /* The kernel's mark, and the size after it, in a signal frame that has more than SSE state. */
-    XSTATE_MAGIC = 0x46505853,
-    XSTATE_INFO_OFFSET = 464,
-    /* glibc's thread control block fits in this, and is aligned to this. */
+
+    /* glibc's thread control block (struct pthread, in its nptl/descr.h) fits in this, and is
+     * aligned to this. */
     CONTROL_BLOCK_BYTES = 2560,
     CONTROL_BLOCK_ALIGNMENT = 64,
 };
@@ -38,7 +38,7 @@ static bool stack_owner(const struct roots *roots, size_t index, struct stack_ow
     const ucontext_t *context = index ? threads[index - 1].context : roots->context;
     owner->thread = index ? threads[index - 1].number : thread_number();
     owner->storage = index ? threads[index - 1].storage : (uintptr_t)&self;
-    owner->sp = context ? (uintptr_t)context->uc_mcontext.gregs[REG_RSP] - RED_ZONE : roots->sp;
+    owner->sp = context ? context_sp(context) - RED_ZONE : roots->sp;
     return !index || context;
 }
 
@@ -58,18 +58,14 @@ uint32_t roots_storage_owner(uintptr_t address) {
 }
 
 static void visit_registers(struct roots *roots, const ucontext_t *context, uint32_t thread) {
-    const uintptr_t *general = (const uintptr_t *)context->uc_mcontext.gregs;
     roots->thread = thread;
     roots->kind = ROOT_REGISTERS;
-    roots->visit(general, general + REG_RIP + 1, roots);
-
-    const char *vectors = (const char *)context->uc_mcontext.fpregs;
-    if (!vectors)
-        return;
-    const uint32_t *info = (const uint32_t *)(vectors + XSTATE_INFO_OFFSET);
-    size_t size = info[0] == XSTATE_MAGIC ? round_down(info[1], 8) : XSTATE_INFO_OFFSET;
+    roots->visit(context_registers(context), context_registers(context) + REGISTER_COUNT, roots);
+    size_t count;
+    const uintptr_t *vectors = context_vectors(context, &count);
     roots->kind = ROOT_VECTORS;
-    roots->visit((const uintptr_t *)vectors, (const uintptr_t *)(vectors + size), roots);
+    if (vectors)
+        roots->visit(vectors, vectors + count, roots);
 }
 
 /* Reads [start, end), less the parts that are the runtime's regions. */
@@ -78,10 +74,9 @@ static void visit_range(struct roots *roots, uintptr_t start, uintptr_t end, boo
         enum region_id id = start < ALIASES_BASE ? REGION_COUNT : region_of(start);
         uintptr_t stop =
             id == REGION_COUNT ? end : lesser(regions[id].base + regions[id].used, end);
-        bool wanted = id == REGION_COUNT || id == REGION_SPARE ||
-                      (id == REGION_SIGNAL_STACKS && !roots->precise);
+        bool wanted = id == REGION_COUNT || (id == REGION_SIGNAL_STACKS && !roots->precise);
         if (wanted)
-            census_read_range(start, stop, doubtful, roots->visit, roots);
+            read_touched_words(start, stop, (struct reading){roots->visit, roots, doubtful});
         start = stop;
     }
 }
@@ -143,9 +138,7 @@ static void visit_mapping(const struct mapping *mapping, void *context) {
     roots->mapping_count++;
     if (!mapping->readable)
         walk->guard_end = mapping->end;
-    if (region_holds(REGION_ALIASES, mapping->start) ||
-        region_holds(REGION_SPANS, mapping->start) || region_holds(REGION_LARGE, mapping->start) ||
-        !may_hold_pointers(mapping))
+    if (heap_holds(mapping->start) || !may_hold_pointers(mapping))
         return;
     roots->kind = ROOT_MEMORY;
     roots->thread = 0;
@@ -158,6 +151,7 @@ static void visit_mapping(const struct mapping *mapping, void *context) {
 }
 
 bool roots_visit(struct roots *roots) {
+    ASSERT_WORLD_STOPPED();
     size_t count;
     const struct parked_thread *threads = world_threads(&count);
     if (roots->context)

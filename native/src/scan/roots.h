@@ -2,12 +2,13 @@
  * memory. The caller holds the runtime lock and has stopped the world. */
 #pragma once
 
-#include "scan/census.h"
+#include "arch/arch.h"
+#include "heap/heap.h"
 
 #include <ucontext.h>
 
 enum root_kind {
-    ROOT_REGISTERS, /* gregs, in the order of REG_* */
+    ROOT_REGISTERS, /* in the order of register_names */
     ROOT_VECTORS,
     ROOT_STACK,
     ROOT_MEMORY,
@@ -33,8 +34,3 @@ bool roots_visit(struct roots *roots);
 
 /* The thread whose thread-local storage holds `address`, or 0. */
 uint32_t roots_storage_owner(uintptr_t address);
-
-/* Some programs keep a tag in the bits that an address does not use. */
-INLINE uintptr_t untagged(uintptr_t word) {
-    return word << 16 >> 16;
-}

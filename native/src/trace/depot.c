@@ -1,10 +1,10 @@
 #include "trace/depot.h"
 
-#include "os/journal.h"
 #include "os/lock.h"
-#include "os/options.h"
+#include "run/journal.h"
+#include "run/options.h"
 #include "trace/index.h"
-#include "trace/recipe.h"
+#include "trace/stack_cache.h"
 #include "trace/unwind.h"
 
 #include <string.h>
@@ -89,14 +89,14 @@ static NOINLINE stack_id unwind_call(struct call call) {
     union stack_buffer buffer;
     size_t depth = unwind(cursor_of_caller(call.frame), buffer.stack.frames, options.frames);
     stack_id stack = intern(&buffer, call.entry, depth);
-    recipe_learn(call, stack);
+    stack_cache_learn(call, stack);
     return stack;
 }
 
 stack_id stack_of_call(struct call call) {
     if (!options.frames)
         return call.entry;
-    stack_id known = recipe_recognise(call);
+    stack_id known = stack_cache_find(call);
     return likely(known) ? known : unwind_call(call);
 }
 
@@ -104,7 +104,7 @@ stack_id stack_of_fault(const ucontext_t *context) {
     union stack_buffer buffer;
     struct cursor cursor = cursor_of_context(context);
     /* A jump to data has no rule, but the call that made it left a return address. */
-    if (cursor.address == (uintptr_t)context->uc_mcontext.gregs[REG_CR2])
+    if (context_jumped_to_fault(context))
         cursor_step(&cursor, (struct frame_rule){sizeof(uintptr_t), 0, FRAME_AT_SP});
     return intern(&buffer, ENTRY_NONE,
                   unwind(cursor, buffer.stack.frames, greater(options.frames, 1)));

@@ -49,8 +49,8 @@ enum {
 };
 
 struct stack {
-    /* See recipe.h; 0 for none. All that follows it never changes. */
-    _Atomic uint32_t recipe;
+    /* See stack_cache.h; 0 for none. All that follows it never changes. */
+    _Atomic uint32_t pattern;
     uint16_t entry, depth;
     site_id frames[];
 };

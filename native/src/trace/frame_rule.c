@@ -1,13 +1,12 @@
 #include "trace/frame_rule.h"
 
+#include "arch/arch.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
-/* The numbers are those of DWARF 5, section 7.24, and the x86-64 psABI. */
+/* The numbers are those of DWARF 5, section 7.24. */
 enum {
-    REGISTER_BP = 6,
-    REGISTER_SP = 7,
-    REGISTER_RETURN = 16,
 
     ENCODING_FORMAT = 0x0f,
     ENCODING_RELATIVE_TO = 0x70,
@@ -16,7 +15,7 @@ enum {
     ENCODING_OF_TABLE = 0x3b,
 
     OP_DEREF = 0x06,
-    OP_BREG_BP = 0x70 + REGISTER_BP,
+    OP_BREG_FP = 0x70 + DWARF_FRAME_POINTER,
 
     MAX_REMEMBERED = 8,
 };
@@ -55,8 +54,8 @@ struct reader {
 
 struct row {
     enum frame_base base;
-    int64_t offset, saved_bp;
-    bool return_is_usual, bp_is_lost;
+    int64_t offset, saved_fp;
+    bool return_is_usual, fp_is_lost;
 };
 
 struct machine {
@@ -179,30 +178,32 @@ static struct reader read_common(struct machine *machine, const uint8_t *entry) 
 
 /* `offset` 0 means that the register is not saved. */
 static void set_saved(struct row *row, uint64_t reg, int64_t offset) {
-    if (reg == REGISTER_BP) {
-        row->saved_bp = offset;
-        row->bp_is_lost = false;
-    } else if (reg == REGISTER_RETURN) {
+    if (reg == DWARF_FRAME_POINTER) {
+        row->saved_fp = offset;
+        row->fp_is_lost = false;
+    } else if (reg == DWARF_RETURN_ADDRESS) {
         row->return_is_usual = offset == -(int64_t)sizeof(void *);
     }
 }
 
 static void set_lost(struct row *row, uint64_t reg) {
-    row->bp_is_lost |= reg == REGISTER_BP;
-    row->return_is_usual &= reg != REGISTER_RETURN;
+    row->fp_is_lost |= reg == DWARF_FRAME_POINTER;
+    row->return_is_usual &= reg != DWARF_RETURN_ADDRESS;
 }
 
 static void set_base(struct row *row, uint64_t reg) {
-    row->base = reg == REGISTER_SP ? FRAME_AT_SP : reg == REGISTER_BP ? FRAME_AT_BP : FRAME_LAST;
+    row->base = reg == DWARF_STACK_POINTER   ? FRAME_AT_SP
+                : reg == DWARF_FRAME_POINTER ? FRAME_AT_FP
+                                             : FRAME_LAST;
 }
 
 static void set_base_expression(struct row *row, struct reader expression) {
     row->base = FRAME_LAST;
-    if (*expression.at++ != OP_BREG_BP)
+    if (*expression.at++ != OP_BREG_FP)
         return;
     row->offset = read_signed(&expression);
     if (expression.at + 1 == expression.end && *expression.at == OP_DEREF)
-        row->base = FRAME_VIA_BP;
+        row->base = FRAME_VIA_FP;
 }
 
 /* Runs an instruction that starts with a register. False if it is none that we know. */
@@ -267,7 +268,7 @@ static bool run_one(struct machine *machine, struct reader *reader) {
         set_saved(row, operand, read_unsigned(reader) * machine->data_factor);
         return true;
     case CFA_RESTORE:
-        set_saved(row, operand, operand == REGISTER_RETURN ? -(int64_t)sizeof(void *) : 0);
+        set_saved(row, operand, operand == DWARF_RETURN_ADDRESS ? -(int64_t)sizeof(void *) : 0);
         return true;
     case CFA_REMEMBER:
         machine->remembered[machine->depth++ % MAX_REMEMBERED] = *row;
@@ -299,12 +300,12 @@ static bool run_up_to(struct machine *machine, struct reader reader, uintptr_t a
     return true;
 }
 
-/* A realigned frame keeps the caller's rbp where its own points, which takes an expression. */
+/* A realigned frame keeps the caller's fp where its own points, which takes an expression. */
 static struct frame_rule rule_of(const struct row *row) {
-    struct frame_rule rule = {(int32_t)row->offset, (int16_t)row->saved_bp, row->base};
-    bool fits = rule.offset == row->offset && rule.saved_bp == row->saved_bp;
-    bool bp_is_known = !row->bp_is_lost || row->base == FRAME_VIA_BP;
-    return fits && bp_is_known && row->return_is_usual ? rule : (struct frame_rule){0};
+    struct frame_rule rule = {(int32_t)row->offset, (int16_t)row->saved_fp, row->base};
+    bool fits = rule.offset == row->offset && rule.saved_fp == row->saved_fp;
+    bool fp_is_known = !row->fp_is_lost || row->base == FRAME_VIA_FP;
+    return fits && fp_is_known && row->return_is_usual ? rule : (struct frame_rule){0};
 }
 
 struct frame_rule frame_rule_at(uintptr_t address) {

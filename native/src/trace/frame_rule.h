@@ -2,22 +2,22 @@
  * and is safe in a signal handler. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 /* Where the canonical frame address is: the caller's stack pointer, with the return address just
- * below it. */
+ * below it. `sp` and `fp` are the stack pointer and the frame pointer. */
 enum frame_base {
     FRAME_LAST,   /* the outermost frame, or a rule that we do not follow */
-    FRAME_AT_SP,  /* rsp + offset */
-    FRAME_AT_BP,  /* rbp + offset */
-    FRAME_VIA_BP, /* stored at rbp + offset: GCC's realigned frames */
-    FRAME_SIGNAL, /* a ucontext lies at rsp */
+    FRAME_AT_SP,  /* sp + offset */
+    FRAME_AT_FP,  /* fp + offset */
+    FRAME_VIA_FP, /* stored at fp + offset: GCC's realigned frames */
+    FRAME_SIGNAL, /* a ucontext lies at sp */
 };
 
 struct frame_rule {
     int32_t offset;
-    /* The caller's rbp is saved this far from the frame address; 0 if rbp still holds it. */
-    int16_t saved_bp;
+    /* The caller's fp is saved this far from the frame address; 0 if fp still holds it. */
+    int16_t saved_fp;
     uint8_t base;
 };
 

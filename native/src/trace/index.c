@@ -1,7 +1,8 @@
 #include "trace/index.h"
 
+#include "os/check.h"
+#include "os/memory.h"
 #include "os/region.h"
-#include "os/sys.h"
 
 enum {
     FIRST_SLOTS = 256
@@ -24,7 +25,7 @@ static void discard(const struct index_table *table) {
     uintptr_t start = round_up((uintptr_t)table->slots, PAGE);
     uintptr_t end = round_down((uintptr_t)table + table_bytes(table->mask + 1), PAGE);
     if (start < end)
-        sys(SYS_madvise, start, end - start, MADV_DONTNEED);
+        memory_discard(start, end - start);
 }
 
 static bool grow(struct index *index) {
@@ -46,6 +47,7 @@ static bool grow(struct index *index) {
 }
 
 bool index_add(struct index *index, uint32_t hash, uint32_t id) {
+    ASSERT_LOCKED();
     if ((!index->table || index->count > index->table->mask / 3 * 2) && !grow(index))
         return false;
     put(index->table, hash, id);

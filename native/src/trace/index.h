@@ -1,7 +1,7 @@
 /* A growing hash table of 32-bit ids. Looking takes no lock; adding needs the runtime lock. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 struct index_slot {
     uint32_t hash;

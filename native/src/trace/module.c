@@ -1,9 +1,10 @@
 #include "trace/module.h"
 
+#include "base/text.h"
+#include "os/check.h"
 #include "os/maps.h"
 #include "os/process.h"
 #include "os/region.h"
-#include "os/text.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -80,6 +81,7 @@ static void read_path(struct module *module) {
 }
 
 uint16_t module_of(uintptr_t address) {
+    ASSERT_LOCKED();
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return NO_MODULE;
@@ -99,6 +101,7 @@ uint16_t module_of(uintptr_t address) {
 }
 
 bool modules_find_unloaded(void) {
+    ASSERT_LOCKED();
     bool any = false;
     for (size_t id = 1; id < module_count; id++) {
         struct module *module = &modules()[id];

@@ -2,7 +2,7 @@
  * list, so that old stacks still resolve. The caller holds the runtime lock. */
 #pragma once
 
-#include "os/base.h"
+#include "base/base.h"
 
 #include <link.h>
 

@@ -3,7 +3,7 @@
 #include "os/lock.h"
 #include "trace/index.h"
 #include "trace/module.h"
-#include "trace/recipe.h"
+#include "trace/stack_cache.h"
 
 static struct index by_address;
 static site_id site_count;
@@ -52,7 +52,7 @@ void sites_drop_unloaded(void) {
         for (site_id id = 1; id < site_count; id++)
             if (site_get(id)->module && module_get(site_get(id)->module)->unloaded)
                 site_get(id)->address |= SITE_UNLOADED;
-        recipes_drop_unloaded();
+        stack_cache_drop_unloaded();
     }
     runtime_unlock();
 }

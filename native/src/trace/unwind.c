@@ -5,9 +5,8 @@
 #include <ucontext.h>
 
 struct cursor cursor_of_context(const ucontext_t *context) {
-    const greg_t *registers = context->uc_mcontext.gregs;
-    struct cursor cursor = {registers[REG_RIP], registers[REG_RSP], registers[REG_RBP], 0};
-    /* After a stack overflow, or on a freed stack, rsp points at nothing. */
+    struct cursor cursor = {context_pc(context), context_sp(context), context_fp(context), 0};
+    /* After a stack overflow, or on a freed stack, sp points at nothing. */
     cursor.readable_end = sys_readable(cursor.sp) ? thread_stack_end(cursor.sp) : cursor.sp;
     return cursor;
 }
@@ -24,8 +23,8 @@ static bool load(struct cursor *cursor, uintptr_t address, void *value, size_t s
 
 static struct cursor step_out_of_signal(struct cursor cursor) {
     ucontext_t context;
-    uintptr_t registers = cursor.sp + offsetof(ucontext_t, uc_mcontext.gregs);
-    return load(&cursor, registers, context.uc_mcontext.gregs, sizeof(gregset_t))
+    return load(&cursor, cursor.sp + CONTEXT_REGISTERS_OFFSET,
+                (char *)&context + CONTEXT_REGISTERS_OFFSET, CONTEXT_REGISTERS_BYTES)
                ? cursor_of_context(&context)
                : (struct cursor){0};
 }
@@ -35,16 +34,16 @@ struct cursor cursor_step_carefully(struct cursor cursor, struct frame_rule rule
     if (rule.base == FRAME_SIGNAL)
         return step_out_of_signal(cursor);
 
-    uintptr_t frame = (rule.base == FRAME_AT_SP ? cursor.sp : cursor.bp) + rule.offset;
-    uintptr_t bp_place = rule.saved_bp ? frame + rule.saved_bp : 0;
-    if (rule.base == FRAME_VIA_BP) {
-        bp_place = cursor.bp;
+    uintptr_t frame = (rule.base == FRAME_AT_SP ? cursor.sp : cursor.fp) + rule.offset;
+    uintptr_t fp_place = rule.saved_fp ? frame + rule.saved_fp : 0;
+    if (rule.base == FRAME_VIA_FP) {
+        fp_place = cursor.fp;
         if (!load(&cursor, frame, &frame, sizeof frame))
             return end;
     }
-    uintptr_t return_place = frame - sizeof(uintptr_t);
+    uintptr_t return_place = return_address_place(frame);
     if (frame <= cursor.sp || !load(&cursor, return_place, &caller.address, sizeof(uintptr_t)) ||
-        (bp_place && !load(&cursor, bp_place, &caller.bp, sizeof(uintptr_t))) || !caller.address)
+        (fp_place && !load(&cursor, fp_place, &caller.fp, sizeof(uintptr_t))) || !caller.address)
         return end;
     caller.address--;
     caller.sp = frame;

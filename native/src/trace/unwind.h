@@ -7,15 +7,15 @@
 
 /* A frame. `address` is inside its current instruction. */
 struct cursor {
-    uintptr_t address, sp, bp;
+    uintptr_t address, sp, fp;
     /* Memory from `sp` up to here is readable. */
     uintptr_t readable_end;
 };
 
 /* The caller of the function that has `frame` as its frame pointer. */
 INLINE struct cursor cursor_of_caller(const uintptr_t *frame) {
-    uintptr_t sp = (uintptr_t)(frame + 2);
-    return (struct cursor){frame[1] - 1, sp, frame[0], thread_stack_end((uintptr_t)frame)};
+    return (struct cursor){frame_return_address(frame) - 1, frame_caller_sp(frame),
+                           frame_caller_fp(frame), thread_stack_end((uintptr_t)frame)};
 }
 
 struct cursor cursor_of_context(const ucontext_t *context);
@@ -25,13 +25,13 @@ struct cursor cursor_step_carefully(struct cursor cursor, struct frame_rule rule
 
 /* Moves to the caller. False at the end of the stack. */
 INLINE bool cursor_step(struct cursor *cursor, struct frame_rule rule) {
-    uintptr_t frame = (rule.base == FRAME_AT_BP ? cursor->bp : cursor->sp) + rule.offset;
-    uintptr_t lowest = frame + rule.saved_bp - (rule.saved_bp ? 0 : sizeof(uintptr_t));
-    if (likely((rule.base == FRAME_AT_SP || rule.base == FRAME_AT_BP) && lowest >= cursor->sp &&
+    uintptr_t frame = (rule.base == FRAME_AT_FP ? cursor->fp : cursor->sp) + rule.offset;
+    uintptr_t lowest = frame + rule.saved_fp - (rule.saved_fp ? 0 : sizeof(uintptr_t));
+    if (likely((rule.base == FRAME_AT_SP || rule.base == FRAME_AT_FP) && lowest >= cursor->sp &&
                lowest < frame && frame <= cursor->readable_end)) {
-        if (rule.saved_bp)
-            cursor->bp = *(const uintptr_t *)lowest;
-        cursor->address = ((const uintptr_t *)frame)[-1] - 1;
+        if (rule.saved_fp)
+            cursor->fp = *(const uintptr_t *)lowest;
+        cursor->address = *(const uintptr_t *)return_address_place(frame) - 1;
         cursor->sp = frame;
         return true;
     }

@@ -1,0 +1,167 @@
+#include "heap/aliased/alias.h"
+
+#include "os/check.h"
+#include "os/lock.h"
+#include "os/memory.h"
+#include "run/options.h"
+
+#include <string.h>
+
+enum {
+    /* A new process uses few pages of its first span, and all of them after about 15,000 objects.
+     * That balances the cost of views against the cost of touching, and at fork copying, pages. */
+    FIRST_WIDTH = 40,
+    WIDENING_DIVISOR = 2000,
+    DEAD_BATCH = 64,
+};
+
+/* Where a thread stands in its view of a tier. */
+struct owned {
+    struct view *view;
+    uint16_t page, end;
+    uint16_t offered, taken;
+};
+
+_Atomic size_t alias_dead_pages;
+
+static __thread struct owned owned_views[TIER_COUNT];
+static __thread size_t unreported_dead;
+static size_t widths[TIER_COUNT];
+
+INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page, size_t pages) {
+    struct view *view = owned->view;
+    uintptr_t address = view->memory.base + first_granule * GRANULE;
+    ASSERT(view->state == VIEW_OWNED);
+    ASSERT(bits_find(view->available, page, page + pages, false) == page + pages);
+    ASSERT(SHAPE_GET(record_shape(record_at(address)), STATE) == RECORD_UNUSED);
+    view->made++;
+    view->reach = greater(view->reach, page + pages);
+    for (size_t i = 0; i < pages; i++) /* for one page, 20 instructions fewer than bits_fill */
+        bits_clear(view->available, page + i);
+    owned->page = page + pages;
+    owned->taken += pages;
+    for (size_t back = 1; back < pages; back++)
+        atomic_store_explicit(&record_at(address)[back].shape, RECORD_TAIL | SHAPE_OF(SIZE, back),
+                              memory_order_relaxed);
+
+    backend_grant(&view->memory, page, pages);
+    /* The next object's TLB miss can overlap with the program's work. */
+    __builtin_prefetch((const void *)view_page(&view->memory, page + pages));
+    return address;
+}
+
+uintptr_t alias_take(size_t size, size_t alignment) {
+    struct owned *owned = &owned_views[tier_of(size)];
+    struct view *view = owned->view;
+    if (unlikely(!view))
+        return 0;
+    size_t count = granules_for(size);
+    for (size_t page = owned->page;; page++) {
+        page = bits_find(view->available, page, owned->end, true);
+        if (unlikely(page >= owned->end))
+            return 0;
+        size_t first = span_find(view->span, page, count, alignment / GRANULE);
+        if (unlikely(!first))
+            continue;
+        size_t end = (first + count - 1) / PAGE_GRANULES + 1;
+        if (likely(end == page + 1 || bits_find(view->available, page, end, false) == end) &&
+            likely(span_claim(view->span, first, count)))
+            return furnish(owned, first, page, end - page);
+    }
+}
+
+uintptr_t alias_take_tiny(size_t size) {
+    struct owned *owned = &owned_views[TIER_TINY];
+    size_t page = owned->page;
+    while (page < owned->end && unlikely(!bits_test(owned->view->available, page)))
+        page++;
+    size_t first =
+        likely(page < owned->end) ? span_take_tiny(owned->view->span, page, granules_for(size)) : 0;
+    return likely(first) ? furnish(owned, first, page, 1) : 0;
+}
+
+static void release_used_up(struct owned *owned, enum tier tier) {
+    /* Long objects leave more gaps between them. */
+    size_t fair_share = owned->offered / (tier < TIER_MEDIUM ? 2 : 4);
+    bool was_whole = owned->end == VIEW_PAGES && owned->offered > VIEW_PAGES / 2;
+    if (was_whole && owned->taken < fair_share)
+        span_mark_crowded(owned->view->span);
+    view_release(owned->view, false);
+}
+
+static size_t widen(enum tier tier, size_t size) {
+    size_t width = widths[tier];
+    width = width ? width + 1 + width * width / WIDENING_DIVISOR : (size_t)FIRST_WIDTH >> tier;
+    return widths[tier] = lesser(width + size / PAGE * 4, VIEW_PAGES);
+}
+
+bool alias_refill(size_t size) {
+    ASSERT_LOCKED();
+    enum tier tier = tier_of(size);
+    struct owned *owned = &owned_views[tier];
+    if (owned->view)
+        release_used_up(owned, tier);
+    *owned = (struct owned){.view = view_acquire(tier)};
+    if (!owned->view)
+        return false;
+    owned->end = widen(tier, size);
+    /* Not before the tier uses all of a span: a huge page is all there at once. */
+    struct span *span = span_get(owned->view->span);
+    if (owned->end == VIEW_PAGES && !span->huge) {
+        span->huge = true;
+        span_fill(owned->view->memory.span);
+    }
+    owned->offered = bits_count(owned->view->available, VIEW_WORDS);
+    return true;
+}
+
+static SLOW_PATH void undo_mprotect(uintptr_t address, size_t pages) {
+    bool changed = false;
+    for (size_t i = 0; i < pages; i++)
+        changed |= SHAPE_GET(
+            atomic_fetch_and(&record_at(address)[i].shape, ~SHAPE_MASK(PROTECTION)), PROTECTION);
+    if (changed)
+        memory_protect(round_down(address, PAGE), pages * PAGE, PROT_READ_WRITE);
+}
+
+static SLOW_PATH void split(struct view *view, size_t page) {
+    view->whole = false;
+    if (backend->split && span_get(view->span)->huge)
+        backend->split(&view->memory, page);
+}
+
+bool alias_revoke(uintptr_t address, size_t size, size_t pages) {
+    struct view *view = view_at(address);
+    size_t page = page_in_view(address);
+    ASSERT(view_is_mapped(view) && !bits_test(view->dead, page));
+    ASSERT(SHAPE_GET(record_shape(record_at(address)), STATE) == RECORD_FREED);
+    if (unlikely(view->tampered))
+        undo_mprotect(address, pages);
+    if (unlikely(view->whole))
+        split(view, page);
+    bool revoked = backend_revoke(&view->memory, page, pages);
+    span_release(view->span, address % VIEW_BYTES / GRANULE, granules_for(size));
+    bits_set_atomic(view->dead, page);
+
+    unreported_dead += pages;
+    if (unlikely(unreported_dead >= DEAD_BATCH || options.reclaim_after)) {
+        atomic_fetch_add_explicit(&alias_dead_pages, unreported_dead, memory_order_relaxed);
+        unreported_dead = 0;
+    }
+    return revoked;
+}
+
+void alias_thread_exit(void) {
+    runtime_lock();
+    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+        if (owned_views[tier].view)
+            view_release(owned_views[tier].view, true);
+    alias_forget_views();
+    alias_dead_pages += unreported_dead;
+    unreported_dead = 0;
+    runtime_unlock();
+}
+
+void alias_forget_views(void) {
+    memset(owned_views, 0, sizeof owned_views);
+}

@@ -1,0 +1,95 @@
+/* heap.h's questions, for objects in views. */
+#include "arch/arch.h"
+#include "heap/aliased/alias.h"
+#include "heap/reading.h"
+
+static bool read_alias(uintptr_t page, struct object *object) {
+    uint64_t shape = record_shape(record_at(page));
+    object->address = page + SHAPE_GET(shape, START) * GRANULE;
+    object->size = SHAPE_GET(shape, SIZE);
+    object->bytes = canonical_of(object->address);
+    object->has_canary = true;
+    return heap_read_record(record_at(page), shape, object);
+}
+
+static bool find(uintptr_t address, struct object *object) {
+    return read_alias(alias_first_page(address), object);
+}
+
+static void each_live_in_view(const struct view *view, object_visitor *visit, void *context) {
+    struct object object;
+    for (size_t page = 0; page < view->reach; page++) {
+        uintptr_t address = view_page(&view->memory, page);
+        if (SHAPE_GET(record_shape(record_at(address)), STATE) == RECORD_LIVE &&
+            read_alias(address, &object) && !object.freed)
+            visit(&object, context);
+    }
+}
+
+static void each_live(object_visitor *visit, void *context) {
+    for (size_t index = 0; index < view_count; index++)
+        if (view_is_mapped(view_get(index)))
+            each_live_in_view(view_get(index), visit, context);
+}
+
+static void read_object(const struct object *object, words_visitor *visit, void *context) {
+    read_words(object->bytes, object->bytes + object->size,
+               &(struct reading){visit, context, false});
+}
+
+static void read_span(size_t index, words_visitor *visit, void *context) {
+    const uintptr_t *words = (const uintptr_t *)span_address(index);
+    size_t granule_words = GRANULE / sizeof *words;
+    for (struct run run = {0}; bits_next_run(span_bits(index), SPAN_GRANULES, &run);)
+        visit(words + run.start * granule_words, words + run.end * granule_words, context);
+}
+
+static void read_all(words_visitor *visit, void *context) {
+    for (size_t index = 0; index < span_count; index++)
+        read_span(index, visit, context);
+}
+
+/* A pointer into any page of an object keeps all of them. */
+static void sweep_long_objects(struct view *view, const uint64_t *marked) {
+    for (size_t page = 0; (page = bits_find(view->dead, page, VIEW_PAGES, true)) < VIEW_PAGES;) {
+        size_t end = page + shape_pages(record_shape(record_at(view_page(&view->memory, page))));
+        if (bits_find(marked, page, end, true) == end) {
+            bits_fill(view->dead, page, page + 1, false);
+            bits_fill(view->stale, page, end, true);
+            view->cleared++;
+        }
+        page = end;
+    }
+}
+
+static void sweep_view(struct view *view, const uint8_t *marks) {
+    uint64_t marked[VIEW_WORDS];
+    for (size_t word = 0; word < VIEW_WORDS; word++)
+        marked[word] = pack_flags(marks + word * WORD_BITS);
+    if (view->tier >= TIER_MEDIUM) {
+        sweep_long_objects(view, marked);
+        return;
+    }
+    for (size_t word = 0; word < VIEW_WORDS; word++) {
+        uint64_t cleared = view->dead[word] & ~marked[word];
+        view->dead[word] &= ~cleared;
+        view->stale[word] |= cleared;
+        view->cleared += __builtin_popcountll(cleared);
+    }
+}
+
+static void sweep(const uint8_t *marks) {
+    for (size_t index = 0; index < view_count; index++)
+        if (view_get(index)->state != VIEW_VACANT)
+            sweep_view(view_get(index), marks + index * VIEW_PAGES);
+}
+
+const struct heap aliased_heap = {
+    .find = find,
+    .each_live = each_live,
+    .read = read_object,
+    .read_all = read_all,
+    .sweep = sweep,
+    .region = REGION_ALIASES,
+    .mark_shift = __builtin_ctzll(PAGE),
+};

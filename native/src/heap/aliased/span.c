@@ -1,0 +1,180 @@
+#include "heap/aliased/span.h"
+
+#include "os/check.h"
+#include "os/memory.h"
+#include "os/sys.h"
+#include "run/budget.h"
+
+#include <string.h>
+
+enum {
+    /* A crowded span is tried again once this much of it has been released. */
+    ROOMY_GRANULES = SPAN_GRANULES / 6,
+    ONE_PAGE_GRANULES = KIB / GRANULE,
+    PAGE_WORDS = PAGE_GRANULES / WORD_BITS,
+    /* Places for longer objects are spaced in this many steps for each doubling of size. */
+    SPACING_STEPS_LOG2 = 3,
+    /* Each may have waited for the kernel to compact memory. */
+    MAX_COLLAPSE_FAILURES = 4,
+};
+
+size_t span_count;
+
+static bool add_span(enum tier tier) {
+    size_t count = span_count + 1;
+    uintptr_t address = span_address(span_count);
+    int sharing = backend->maps_spans ? MAP_SHARED : MAP_PRIVATE;
+    if (!region_grow(REGION_SPAN_INFO, count * sizeof(struct span)) ||
+        !region_grow(REGION_SPAN_BITS, count * SPAN_GRANULES / 8) ||
+        region_map(address, VIEW_BYTES, PROT_READ_WRITE, sharing | MAP_NORESERVE) < 0)
+        return false;
+    if (backend->maps_spans) {
+        /* A child must never write its parent's objects. Views inherit this. */
+        memory_keep_from_children(address, VIEW_BYTES);
+        budget_add_mappings(1);
+    }
+    span_get(span_count)->tier = tier;
+    STAILQ_INIT(&span_get(span_count)->ready);
+    regions[REGION_SPANS].used = ++span_count * VIEW_BYTES;
+    return true;
+}
+
+static bool has_room_for(struct span *span, enum tier tier) {
+    if (!span->view_count)
+        span->tier = tier;
+    else if (span->tier != tier || (span->crowded && span->released < ROOMY_GRANULES))
+        return false;
+    span->crowded = false;
+    return true;
+}
+
+bool span_choose(enum tier tier, size_t *index) {
+    ASSERT_LOCKED();
+    static size_t current[TIER_COUNT];
+    for (size_t tried = 0; tried < span_count; tried++) {
+        *index = (current[tier] + tried) % span_count;
+        if (has_room_for(span_get(*index), tier)) {
+            current[tier] = *index;
+            return true;
+        }
+    }
+    *index = current[tier] = span_count;
+    return add_span(tier);
+}
+
+void span_mark_crowded(size_t index) {
+    span_get(index)->crowded = true;
+    span_get(index)->released = 0;
+}
+
+void span_collapse(uintptr_t address) {
+    static unsigned failures;
+    if (!backend->allows_huge_spans || failures == MAX_COLLAPSE_FAILURES)
+        return;
+    (void)*(volatile char *)address; /* the kernel wants a page to start from */
+    failures = sys(SYS_madvise, address, VIEW_BYTES, MADV_COLLAPSE) == 0 ? 0 : failures + 1;
+}
+
+void span_fill(uintptr_t address) {
+    if (backend->maps_spans)
+        span_collapse(address);
+    else
+        memory_populate(address, VIEW_BYTES);
+}
+
+void span_used_pages(size_t index, uint64_t used[VIEW_WORDS]) {
+    const uint64_t *words = span_bits(index);
+    memset(used, 0, VIEW_WORDS * sizeof *used);
+    for (size_t at = 0; at < VIEW_PAGES * PAGE_WORDS; at++)
+        if (words[at])
+            bits_set(used, at / PAGE_WORDS);
+}
+
+void span_release_memory(size_t index) {
+    ASSERT_LOCKED();
+    span_get(index)->huge = false;
+    sys(SYS_madvise, span_address(index), VIEW_BYTES,
+        backend->maps_spans ? MADV_REMOVE : MADV_DONTNEED);
+}
+
+static size_t first_fit(const uint64_t *bits, size_t page, size_t count, size_t alignment) {
+    size_t end = (page + 1) * PAGE_GRANULES;
+    for (size_t first = page * PAGE_GRANULES + FIRST_GRANULE;;) {
+        first = round_up(bits_find(bits, first, end, false), alignment);
+        if (first + count > end)
+            return 0;
+        size_t taken = bits_find(bits, first, first + count, true);
+        if (taken == first + count)
+            return first;
+        first = taken;
+    }
+}
+
+/* A view cannot serve two objects that share a page, so first fit would start each long object on
+ * a new page and leave gaps that none of its size fits. Evenly spaced places fill up over several
+ * views. The spacing is an even multiple of the alignment, so that no place starts a page. */
+static size_t spaced_fit(const uint64_t *bits, size_t page, size_t count, size_t alignment) {
+    size_t step = (size_t)1 << (63 - __builtin_clzll(count) - SPACING_STEPS_LOG2);
+    size_t spacing = round_up(count, greater(step, 2 * alignment));
+    size_t start = page * PAGE_GRANULES, end = start + PAGE_GRANULES;
+    size_t first = (start + spacing - 1 - alignment) / spacing * spacing + alignment;
+    for (; first < end && first + count <= SPAN_GRANULES; first += spacing)
+        if (bits_find(bits, first, first + count, true) == first + count)
+            return first;
+    return 0;
+}
+
+size_t span_find(size_t index, size_t page, size_t count, size_t alignment) {
+    return likely(count <= ONE_PAGE_GRANULES)
+               ? first_fit(span_bits(index), page, count, alignment)
+               : spaced_fit(span_bits(index), page, count, alignment);
+}
+
+static void clear(uint64_t *bits, size_t from, size_t end) {
+    for (; from < end; from = bits_next_word(from))
+        __atomic_fetch_and(&bits[from / WORD_BITS], ~bits_mask(from, end), __ATOMIC_RELEASE);
+}
+
+bool span_claim(size_t index, size_t first, size_t count) {
+    uint64_t *bits = span_bits(index);
+    for (size_t at = first, end = first + count; at < end; at = bits_next_word(at)) {
+        uint64_t *word = &bits[at / WORD_BITS], mask = bits_mask(at, end);
+        uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+        do {
+            if (unlikely(seen & mask)) {
+                clear(bits, first, at);
+                return false;
+            }
+        } while (!__atomic_compare_exchange_n(word, &seen, seen | mask, true, __ATOMIC_ACQUIRE,
+                                              __ATOMIC_RELAXED));
+    }
+    return true;
+}
+
+/* A tiny object stays within one word of the bitmap, which is then searched without a loop. */
+size_t span_take_tiny(size_t index, size_t page, size_t count) {
+    uint64_t *bits = span_bits(index), barred = bits_ones(FIRST_GRANULE);
+    for (size_t at = page * PAGE_WORDS; at < (page + 1) * PAGE_WORDS; at++, barred = 0) {
+        uint64_t seen = __atomic_load_n(&bits[at], __ATOMIC_RELAXED);
+        uint64_t places = bits_short_runs(~(seen | barred), count);
+        if (!places)
+            continue;
+        size_t place = (size_t)__builtin_ctzll(places);
+        if (likely(__atomic_compare_exchange_n(&bits[at], &seen, seen | bits_ones(count) << place,
+                                               false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
+            return at * WORD_BITS + place;
+    }
+    return 0;
+}
+
+void span_release(size_t index, size_t first, size_t count) {
+    ASSERT(bits_find(span_bits(index), first, first + count, false) == first + count);
+    if (likely(first % WORD_BITS + count <= WORD_BITS))
+        __atomic_fetch_and(&span_bits(index)[first / WORD_BITS],
+                           ~(bits_ones(count) << first % WORD_BITS), __ATOMIC_RELEASE);
+    else
+        clear(span_bits(index), first, first + count);
+    struct span *span = span_get(index);
+    if (span->crowded && span->released < ROOMY_GRANULES)
+        atomic_fetch_add_explicit(&span->released, count, memory_order_relaxed);
+}

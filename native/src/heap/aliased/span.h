@@ -1,0 +1,96 @@
+/* The canonical heap behind the views: 2 MiB spans, each with a bitmap of the granules in use.
+ *
+ * Objects of all sizes within a tier share a span, so a thread needs one view for each tier, not
+ * for each size. Claiming and releasing granules takes no lock; the rest needs the runtime lock. */
+#pragma once
+
+#include "backend/backend.h"
+#include "os/region.h"
+
+#include <sys/queue.h>
+
+enum {
+    PAGE_GRANULES = PAGE / GRANULE,
+    SPAN_GRANULES = VIEW_BYTES / GRANULE,
+    /* No object starts a page. An overrun of the alias before it then faults on no object's
+     * bytes, and cannot pass for a use after free. */
+    FIRST_GRANULE = 1,
+};
+
+/* Objects of the first two tiers lie within one page. */
+enum tier {
+    TIER_TINY,
+    TIER_SMALL,
+    TIER_MEDIUM,
+    TIER_BIG,
+    TIER_COUNT
+};
+
+#define TINY_LIMIT (8 * GRANULE)
+/* From here on an object is large, as in glibc. */
+#define SPAN_OBJECT_LIMIT (128 * KIB)
+
+INLINE enum tier tier_of(size_t size) {
+    return (size >= TINY_LIMIT) + (size >= KIB) + (size >= 12 * KIB);
+}
+
+/* With room for the canary. */
+INLINE size_t granules_for(size_t size) {
+    return size / GRANULE + 1;
+}
+
+struct span {
+    enum tier tier;
+    /* Too full to be worth a view, until enough is released. */
+    bool crowded;
+    _Atomic uint32_t released;
+    /* It is one huge page, or we have tried to make it one. */
+    bool huge;
+    /* Views of it that are mapped, and those among them that have pages to offer. */
+    uint32_t view_count;
+    STAILQ_HEAD(, view) ready;
+};
+
+extern size_t span_count;
+
+INLINE struct span *span_get(size_t index) {
+    return (struct span *)region_table(REGION_SPAN_INFO) + index;
+}
+
+INLINE uintptr_t span_address(size_t index) {
+    return SPANS_BASE + index * VIEW_BYTES;
+}
+
+INLINE uint64_t *span_bits(size_t index) {
+    return (uint64_t *)region_table(REGION_SPAN_BITS) + index * (SPAN_GRANULES / WORD_BITS);
+}
+
+/* Chooses a span with room for the tier. False if there is no memory for one. */
+bool span_choose(enum tier tier, size_t *index);
+
+void span_mark_crowded(size_t index);
+
+/* Makes the shared 2 MiB at `address` one huge page, if the kernel will. A view of it then costs
+ * one fault in place of 32, and its pages are mapped at a tenth of the price. */
+void span_collapse(uintptr_t address);
+
+/* Gives a span whose every page is about to be used its memory, in one call. */
+void span_fill(uintptr_t address);
+
+/* The pages on which the span has objects. */
+void span_used_pages(size_t index, uint64_t used[VIEW_WORDS]);
+
+/* Gives the memory of a span that has no views back to the kernel. */
+void span_release_memory(size_t index);
+
+/* Looks for `count` free granules that start in `page`; `alignment` is in granules. Returns the
+ * first of them, or 0. */
+size_t span_find(size_t index, size_t page, size_t count, size_t alignment);
+
+/* False if another thread took one of the granules first. */
+bool span_claim(size_t index, size_t first, size_t count);
+
+/* Both steps at once, for a tiny object with the usual alignment. It may overlook a place. */
+size_t span_take_tiny(size_t index, size_t page, size_t count);
+
+void span_release(size_t index, size_t first, size_t count);

@@ -1,0 +1,45 @@
+/* Objects in views share pages with each other, and on the host would share them with a child.
+ * These are the places where that must not show: the program's memory calls, fork and cores. */
+#pragma once
+
+#include "base/base.h"
+
+/* Whether `address` is in a view. */
+bool shared_holds(uintptr_t address);
+
+/* mprotect and MADV_DONTNEED, from a page in a view on. The first returns 0 or a negative errno. */
+long shared_protect(uintptr_t start, size_t size, int protection);
+void shared_discard(uintptr_t start, size_t size);
+
+/* The rest need the runtime lock. */
+
+/* Whether there is anything in views yet, and whether a fork has to copy it. */
+bool shared_is_used(void);
+bool shared_needs_copy(void);
+
+/* Just before a fork. `is_alone` says that no other thread runs. */
+void shared_prepare_fork(bool is_alone);
+/* In the parent: before the other threads run again, and after. */
+void shared_resume_parent(void);
+void shared_drop_copy(void);
+/* In the child. False if there was no memory for its heap. */
+bool shared_rebuild_child(void);
+/* Whether this is a child that has no heap yet. Needs no lock. */
+bool shared_is_missing(void);
+
+/* Where a core file's writer takes the pages. */
+struct core_sink {
+    /* Appends these pages to the file, and returns where they start in it. */
+    size_t (*store)(uintptr_t start, size_t size);
+    /* Has `start` show pages that are in the file already. */
+    void (*refer)(uintptr_t start, size_t size, size_t position);
+    /* Scratch memory of shared_span_count words. */
+    uint64_t *span_places;
+};
+
+/* Whether shared_dump stores the mapping at `address`. */
+bool shared_dump_covers(uintptr_t address);
+size_t shared_span_count(void);
+/* Stores each used page once. The view of `victim` is given exactly, however many objects it has.
+ */
+void shared_dump(const struct core_sink *sink, uintptr_t victim);

@@ -1,0 +1,179 @@
+#include "process/child_check.h"
+
+#include "os/symbols.h"
+#include "os/sys.h"
+#include "run/journal.h"
+#include "run/options.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MAX_SEGMENTS = 20,
+    MAX_INTERPRETERS = 4,
+    /* The kernel reads this much of a #! line. */
+    FIRST_BYTES = 256,
+    /* A sanitizer's library has to come first, or nearly. */
+    FIRST_NEEDED = 4,
+};
+
+struct obstacle {
+    const char *reason;
+    bool preload_harms;
+};
+
+static const struct obstacle NO_OBSTACLE = {NULL, false};
+
+static bool read_at(long file, void *buffer, size_t size, uint64_t offset) {
+    return sys(SYS_pread64, file, buffer, size, offset) > 0;
+}
+
+static const Elf64_Phdr *segment_of(const Elf64_Phdr *segments, uint32_t type) {
+    for (size_t i = 0; i < MAX_SEGMENTS; i++)
+        if (segments[i].p_type == type)
+            return &segments[i];
+    return NULL;
+}
+
+static uint64_t offset_of(const Elf64_Phdr *segments, uint64_t address) {
+    for (size_t i = 0; i < MAX_SEGMENTS; i++)
+        if (segments[i].p_type == PT_LOAD && address - segments[i].p_vaddr < segments[i].p_filesz)
+            return address - segments[i].p_vaddr + segments[i].p_offset;
+    return 0;
+}
+
+/* Whether the string of any of the first entries with `tag` contains `text`. */
+static bool names(long file, const Elf64_Phdr *segments, int64_t tag, const char *text) {
+    Elf64_Dyn entries[64] = {0};
+    const Elf64_Phdr *dynamic = segment_of(segments, PT_DYNAMIC);
+    if (!dynamic ||
+        !read_at(file, entries, lesser(sizeof entries, dynamic->p_filesz), dynamic->p_offset))
+        return false;
+    uint64_t strings = 0;
+    for (size_t i = 0; i < COUNT_OF(entries); i++)
+        if (entries[i].d_tag == DT_STRTAB)
+            strings = offset_of(segments, entries[i].d_un.d_ptr);
+    for (size_t i = 0; strings && i < FIRST_NEEDED; i++) {
+        char name[32] = {0};
+        if (entries[i].d_tag == tag &&
+            read_at(file, name, sizeof name - 1, strings + entries[i].d_un.d_val) &&
+            strstr(name, text))
+            return true;
+    }
+    return false;
+}
+
+static struct obstacle inspect_elf(long file, const Elf64_Ehdr *header) {
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != ARCH_ELF_MACHINE)
+        return (struct obstacle){"it is a 32-bit program, or one for another architecture; build "
+                                 "it for " ARCH_NAME,
+                                 true};
+    Elf64_Phdr segments[MAX_SEGMENTS] = {0};
+    read_at(file, segments, lesser(header->e_phnum, MAX_SEGMENTS) * sizeof *segments,
+            header->e_phoff);
+    const Elf64_Phdr *interpreter = segment_of(segments, PT_INTERP);
+    if (!interpreter && names(file, segments, DT_SONAME, "ld-linux"))
+        return NO_OBSTACLE;
+    if (!interpreter)
+        return (struct obstacle){"it is statically linked; link it dynamically", false};
+    char loader[FIRST_BYTES] = {0};
+    if (read_at(file, loader, sizeof loader - 1, interpreter->p_offset) &&
+        strstr(loader, "ld-musl"))
+        return (struct obstacle){"it uses musl; build it with glibc", true};
+    if (names(file, segments, DT_NEEDED, "libasan.so") ||
+        names(file, segments, DT_NEEDED, "libtsan.so"))
+        return (struct obstacle){"it is built with a sanitizer, which has its own malloc; build it "
+                                 "without -fsanitize",
+                                 true};
+    return NO_OBSTACLE;
+}
+
+/* The loader ignores LD_PRELOAD then. */
+static bool gains_privilege(const struct stat *status, long file) {
+    long user = status->st_mode & S_ISUID ? status->st_uid : sys(SYS_geteuid);
+    long group = status->st_mode & S_ISGID ? status->st_gid : sys(SYS_getegid);
+    long real_user = sys(SYS_getuid);
+    return user != real_user || group != sys(SYS_getgid) ||
+           (real_user && sys(SYS_fgetxattr, file, "security.capability", NULL, 0) > 0);
+}
+
+static char *interpreter_in(char *line) {
+    line += strspn(line, "#! \t");
+    line[strcspn(line, " \t\n")] = '\0';
+    return line;
+}
+
+static struct obstacle inspect(int directory, const char *path, int interpreters) {
+    union {
+        char text[FIRST_BYTES];
+        Elf64_Ehdr header;
+    } first = {0};
+    struct stat status = {0};
+    if (sys(SYS_newfstatat, directory, path, &status, AT_EMPTY_PATH) < 0 ||
+        !S_ISREG(status.st_mode))
+        return NO_OBSTACLE;
+    long file = *path ? sys(SYS_openat, directory, path, O_RDONLY | O_CLOEXEC) : directory;
+    read_at(file, first.text, sizeof first.text - 1, 0);
+
+    struct obstacle obstacle = NO_OBSTACLE;
+    bool is_script = strncmp(first.text, "#!", 2) == 0;
+    if (!is_script && gains_privilege(&status, file))
+        obstacle.reason = "it is setuid, setgid or has capabilities; run a copy without them";
+    else if (strncmp(first.text, ELFMAG, SELFMAG) == 0)
+        obstacle = inspect_elf(file, &first.header);
+    if (*path && file >= 0)
+        sys(SYS_close, file);
+    if (is_script && interpreters < MAX_INTERPRETERS)
+        return inspect(AT_FDCWD, interpreter_in(first.text), interpreters + 1);
+    return obstacle;
+}
+
+static bool can_reach_runtime(void) {
+    return sys(SYS_faccessat, AT_FDCWD, symbols_runtime()->l_name, R_OK) == 0 &&
+           (!*options.journal || sys(SYS_faccessat, AT_FDCWD, options.journal, R_OK | W_OK) == 0);
+}
+
+static void warn(const char *path, const char *reason) {
+    struct text *event = journal_begin("warning");
+    static char message[PATH_MAX + 256];
+    text_add(&TEXT_IN(message), "%s was not checked: %s", *path ? path : "a child", reason);
+    text_add(event, ",\"message\":%q", message);
+    journal_commit();
+}
+
+bool child_check(int directory, const char *path) {
+    if (!sys_readable((uintptr_t)path) || (*path && sys(SYS_faccessat, directory, path, X_OK) < 0))
+        return true; /* it will not start */
+    struct obstacle obstacle = inspect(directory, path, 0);
+    if (!obstacle.reason && !can_reach_runtime())
+        obstacle = (struct obstacle){"it cannot reach the runtime or the run directory, as it has "
+                                     "another user or root directory; make them readable there",
+                                     true};
+    if (obstacle.reason)
+        warn(path, obstacle.reason);
+    return !obstacle.preload_harms;
+}
+
+bool child_check_in_path(const char *name) {
+    if (strchr(name, '/'))
+        return child_check(AT_FDCWD, name);
+    const char *directories = getenv("PATH");
+    for (const char *at = directories ? directories : "/bin:/usr/bin";; at++) {
+        char path[PATH_MAX];
+        size_t length = strcspn(at, ":");
+        struct text text = TEXT_IN(path);
+        text.length = lesser(length, text.capacity);
+        memcpy(path, at, text.length);
+        text_add(&text, length ? "/%s" : "./%s", name);
+        if (sys(SYS_faccessat, AT_FDCWD, path, X_OK) == 0)
+            return child_check(AT_FDCWD, path);
+        at += length;
+        if (!*at)
+            return true;
+    }
+}

@@ -1,0 +1,14 @@
+/* The environment for a child program: the one that the parent gives, with what loads the runtime
+ * put back. Allocates nothing, so it is safe after vfork. */
+#pragma once
+
+#include "base/base.h"
+
+/* Whether the array and the start of each entry are there. The rest need that. */
+bool child_environment_is_readable(char *const *given);
+
+/* How many words of scratch memory child_environment needs. */
+size_t child_environment_words(char *const *given);
+
+/* Returns `given` itself if that will do. Without `preload`, the runtime is taken out instead. */
+char *const *child_environment(char *const *given, bool preload, char **scratch);

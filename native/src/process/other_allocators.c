@@ -1,0 +1,115 @@
+#include "process/other_allocators.h"
+
+#include "os/lock.h"
+#include "os/memory.h"
+#include "os/symbols.h"
+#include "run/journal.h"
+
+#define OPERATOR_NEW "_Znwm"
+
+static const char *const SANITIZERS[] = {"__asan_init", "__tsan_init", "__lsan_init"};
+
+/* jemalloc's and tcmalloc's own calls that take a pointer, which might be one of ours. */
+static const char *const PRIVATE_CALLS[] = {"mallocx", "dallocx", "sdallocx",  "rallocx",
+                                            "xallocx", "sallocx", "tc_malloc", "tc_free"};
+
+static const char *const DISPLACED[] = {"malloc",
+                                        "free",
+                                        "calloc",
+                                        "realloc",
+                                        "reallocarray",
+                                        "memalign",
+                                        "posix_memalign",
+                                        "aligned_alloc",
+                                        "valloc",
+                                        "pvalloc",
+                                        "malloc_usable_size",
+                                        "__libc_malloc",
+                                        "__libc_free",
+                                        "__libc_calloc",
+                                        "__libc_realloc",
+                                        "__libc_memalign"};
+
+static _Atomic bool in_charge, lookups_expected, displaced;
+
+static const struct link_map *libc(void) {
+    return symbols_definer(symbols_executable(), "gnu_get_libc_version");
+}
+
+/* A library such as jemalloc, which would have been the allocator without us. */
+static const struct link_map *other_allocator(void) {
+    const struct link_map *next = symbols_definer(symbols_runtime()->l_next, "malloc");
+    return next == libc() ? NULL : next;
+}
+
+static bool is_imported(const char *name) {
+    for (const struct link_map *module = symbols_executable(); module; module = module->l_next)
+        if (!symbols_defined_in(module, "malloc") && symbols_imports(module, name))
+            return true;
+    return false;
+}
+
+const char *other_allocators_find(void) {
+    for (size_t i = 0; i < COUNT_OF(SANITIZERS); i++)
+        if (symbols_definer(symbols_executable(), SANITIZERS[i]))
+            return "it is built with a sanitizer, which has its own malloc; build it without "
+                   "-fsanitize";
+    if (symbols_definer(symbols_executable(), "malloc") != symbols_runtime())
+        return "it has its own malloc; build it to use the system's";
+    const struct link_map *other = other_allocator();
+    for (size_t i = 0; other && i < COUNT_OF(PRIVATE_CALLS); i++)
+        if (symbols_defined_in(other, PRIVATE_CALLS[i]) && is_imported(PRIVATE_CALLS[i]))
+            return "it calls jemalloc or tcmalloc by their own names (such as mallocx); build it "
+                   "to use the system's malloc";
+    return NULL;
+}
+
+/* The symbol table is in the first segment. */
+static int first_segment_protection(const struct link_map *module) {
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)module->l_addr;
+    const Elf64_Phdr *segment = (const Elf64_Phdr *)(module->l_addr + header->e_phoff);
+    while (segment->p_type != PT_LOAD)
+        segment++;
+    return segment->p_flags & PF_X ? PROT_READ | PROT_EXEC : PROT_READ;
+}
+
+static void redirect(const struct link_map *theirs, const struct link_map *ours) {
+    Elf64_Sym *symbols[COUNT_OF(DISPLACED)];
+    uintptr_t low = UINTPTR_MAX, high = 0;
+    for (size_t i = 0; i < COUNT_OF(DISPLACED); i++) {
+        symbols[i] = symbols_defined_in(theirs, DISPLACED[i]);
+        if (!symbols[i])
+            return;
+        low = lesser(low, round_down((uintptr_t)symbols[i], PAGE));
+        high = greater(high, (uintptr_t)(symbols[i] + 1));
+    }
+    int protection = first_segment_protection(theirs);
+    if (!memory_protect(low, high - low, protection | PROT_WRITE))
+        return;
+    for (size_t i = 0; i < COUNT_OF(DISPLACED); i++)
+        symbols[i]->st_value =
+            ours->l_addr + symbols_defined_in(ours, DISPLACED[i])->st_value - theirs->l_addr;
+    memory_protect(low, high - low, protection);
+}
+
+void other_allocators_take_charge(void) {
+    const struct link_map *other = other_allocator();
+    if (other && symbols_definer(symbols_executable(), OPERATOR_NEW) == other &&
+        symbols_imports(symbols_executable(), OPERATOR_NEW))
+        journal_warn("objects made with `new` were not checked, as the program's allocator library "
+                     "(such as jemalloc) has its own operator new; link without that library");
+    in_charge = true;
+    if (lookups_expected)
+        other_allocators_expect_lookups();
+}
+
+void other_allocators_expect_lookups(void) {
+    lookups_expected = true;
+    if (!in_charge || displaced)
+        return;
+    runtime_lock();
+    if (!displaced)
+        redirect(libc(), symbols_runtime());
+    displaced = true;
+    runtime_unlock();
+}

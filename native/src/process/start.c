@@ -1,0 +1,64 @@
+#include "process/start.h"
+
+#include "backend/backend.h"
+#include "finding/debug.h"
+#include "finding/fault.h"
+#include "heap/canary.h"
+#include "heap/saved_contents.h"
+#include "mode/mode.h"
+#include "os/lock.h"
+#include "os/process.h"
+#include "process/other_allocators.h"
+#include "run/coverage.h"
+#include "run/journal.h"
+#include "run/options.h"
+
+#include <string.h>
+
+static const struct mode *named_mode(void) {
+    if (strcmp(options.mode, "detect") == 0)
+        return options.sample ? &sample_mode : &detect_mode;
+    return strcmp(options.mode, "harden") == 0 ? &harden_mode : &survive_mode;
+}
+
+/* Returns why the process cannot be checked, or NULL. */
+static const char *prepare(const char *bad_option) {
+    static char message[256];
+    if (bad_option) {
+        text_add(&TEXT_IN(message), "the value of %s is not valid; see `dangzero run --help`",
+                 bad_option);
+        return message;
+    }
+    const struct mode *chosen = named_mode();
+
+    const char *problem = other_allocators_find();
+    if (problem || (problem = backend_choose()))
+        return problem;
+
+    regions_init(chosen == &harden_mode);
+    canary_init();
+    if (!sites_init() || (options.keep_going && !contents_init()) ||
+        (chosen->start && !chosen->start()))
+        return "there is no address space for the runtime's tables; raise `ulimit -v`";
+    mode = *chosen;
+    return NULL;
+}
+
+bool runtime_start(void) {
+    const char *bad_option = options_init(process_init());
+    journal_init();
+    runtime_lock();
+    const char *problem = prepare(bad_option);
+    runtime_unlock();
+    if (problem) {
+        mode = foreign_mode;
+        journal_refuse(problem);
+        return false;
+    }
+    other_allocators_take_charge();
+    fault_init();
+    journal_add(JOURNAL_WORD_PROCESSES, 1);
+    debug_init();
+    runtime_is_checking = true;
+    return true;
+}

@@ -1,0 +1,35 @@
+#include "run/coverage.h"
+
+#include "os/process.h"
+#include "run/journal.h"
+
+bool runtime_is_checking;
+_Atomic uint64_t allocation_serial;
+
+void coverage_choose_stripe(void) {
+    size_t stripe = (size_t)(process.pid + thread_number()) % JOURNAL_STRIPE_COUNT;
+    self.stripe = journal_words + JOURNAL_WORD_STRIPES + stripe * JOURNAL_STRIPE_WORDS;
+}
+
+static void count(enum journal_layout word, uint64_t amount) {
+    _Atomic uint64_t *stripe = self.stripe ? self.stripe : journal_words + JOURNAL_WORD_STRIPES;
+    atomic_fetch_add_explicit(&stripe[word], amount, memory_order_relaxed);
+}
+
+void coverage_flush(void) {
+    count(JOURNAL_STRIPE_UNPROTECTED, self.uncounted);
+    atomic_fetch_add_explicit(&allocation_serial, self.uncounted, memory_order_relaxed);
+    self.uncounted = 0;
+}
+
+uint64_t coverage_count_protected(void) {
+    if (unlikely(self.uncounted))
+        coverage_flush();
+    count(JOURNAL_STRIPE_PROTECTED, 1);
+    return atomic_fetch_add_explicit(&allocation_serial, 1, memory_order_relaxed) + 1;
+}
+
+void coverage_count_lost(void) {
+    count(JOURNAL_STRIPE_PROTECTED, (uint64_t)-1);
+    count(JOURNAL_STRIPE_UNPROTECTED, 1);
+}

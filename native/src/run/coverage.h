@@ -1,0 +1,33 @@
+/* Counts the objects that are protected, and those that are not. Takes no lock. */
+#pragma once
+
+#include "os/thread.h"
+
+/* False before start-up, and in a process that we only pass calls through. */
+extern bool runtime_is_checking;
+
+/* Allocations so far in this process, less those that threads have yet to report. */
+extern _Atomic uint64_t allocation_serial;
+
+/* Gives the calling thread a place in the journal to count in. */
+void coverage_choose_stripe(void);
+
+/* Returns the new object's serial number. */
+uint64_t coverage_count_protected(void);
+/* An object that was counted as protected could not be revoked. */
+NOINLINE void coverage_count_lost(void);
+/* Tells the journal what the calling thread has counted. */
+NOINLINE void coverage_flush(void);
+
+/* The allocations made so far. */
+INLINE uint64_t allocations_so_far(void) {
+    return atomic_load_explicit(&allocation_serial, memory_order_relaxed) + self.uncounted;
+}
+
+INLINE void coverage_count_unprotected(void) {
+    enum {
+        BATCH = 256
+    };
+    if (unlikely(++self.uncounted == BATCH))
+        coverage_flush();
+}
