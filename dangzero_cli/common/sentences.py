@@ -111,6 +111,12 @@ def heading(verb: str, thread: int | None, allocations_since: int | None = None)
     return f"{text}, {plural(allocations_since, 'allocation')} earlier"
 
 
+def earlier_write(kind: str) -> str:
+    """For a finding that was noticed by the damage that it left."""
+    cure = "`dz rerun overflow` stops at it" if kind == "heap-overflow" else "it is a finding"
+    return f"The write came earlier. In `dangzero gdb`, {cure}."
+
+
 def overrun(offset: int, size: int, made_in: str | None) -> str:
     """The other reading of an access that fell on a freed object."""
     return (

@@ -101,6 +101,8 @@ def remarks(finding: Finding) -> list[str]:
     if overrun := finding.overrun_of:
         site = overrun.alloc.site if overrun.alloc else None
         found.append(sentences.overrun(overrun.offset, overrun.size, site.label if site else None))
+    if finding.noticed:
+        found.append(sentences.earlier_write(finding.kind))
     if finding.absorbed:
         found.append(sentences.ABSORBED)
     if finding.known:

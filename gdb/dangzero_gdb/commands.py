@@ -15,7 +15,7 @@ from dangzero_gdb.guard import plain_errors
 from dangzero_gdb.program import backtrace, places
 from dangzero_gdb.program import runtime as runtimes
 from dangzero_gdb.program.variables import Pointer
-from dangzero_gdb.story import census, history, holders, subject, why, words
+from dangzero_gdb.story import census, history, holders, leaks, subject, why, words
 from dangzero_gdb.tables.findings import recent_findings
 from dangzero_gdb.tables.objects import HeapObject
 
@@ -120,13 +120,14 @@ class Holders(Subcommand):
 
 
 class Rerun(Subcommand):
-    """Restart the program, and stop in the call that freed or allocated the faulting object.
-    Usage: dangzero rerun free|alloc
+    """Restart the program, and stop where the finding's object was allocated, freed or overrun.
+    Usage: dangzero rerun free|alloc|overflow
 
+    `overflow` stops at the write that broke a canary, by a hardware watchpoint.
     The program runs at full speed until then. If it takes another path, this says so."""
 
     name = "rerun"
-    keywords = ("alloc", "free")
+    keywords = ("alloc", "free", "overflow")
 
     def run(self, argument: str) -> None:
         if argument not in self.keywords:
@@ -178,6 +179,21 @@ class Heap(Subcommand):
         _show(census.describe(runtimes.current(), everything=bool(argument)))
 
 
+class Leaks(Subcommand):
+    """List the live objects that the program can no longer reach, by allocation stack.
+    Usage: dangzero leaks [-all]
+
+    -all lists every stack."""
+
+    name = "leaks"
+    keywords = (_ALL,)
+
+    def run(self, argument: str) -> None:
+        if argument not in ("", _ALL):
+            raise self.usage_error()
+        _show(leaks.describe(runtimes.current(), everything=bool(argument)))
+
+
 class Core(Subcommand):
     """Open a core file so that live objects print, and explain its finding.
     Usage: dangzero core FILE
@@ -215,7 +231,7 @@ def install() -> None:
     # In the C locale GDB would refuse to give Python any name that is not ASCII.
     if codecs.lookup(gdb.host_charset()).name == "ascii":
         gdb.execute("set host-charset UTF-8")
-    kinds: list[Callable[[], object]] = [Why, Object, Holders, Rerun, BreakFree, Heap, Core, Freed]
+    kinds: list[Callable[[], object]] = [*Subcommand.__subclasses__(), Freed]
     for kind in (Prefix, *kinds):
         kind.__doc__ = "\n".join(_help(kind))
         kind()

@@ -11,7 +11,7 @@ from tests.support import ROOT, compile_program
 
 RUNTIME = ROOT / "native/build/libdangzero.so"
 SOURCE = f"source {SCRIPT}"
-COMMANDS = ["why", "object 0", "holders", "rerun free", "break-free 0", "heap"]
+COMMANDS = ["why", "object 0", "holders", "rerun free", "break-free 0", "heap", "leaks"]
 EVERYTHING = [*(f"dangzero {each}" for each in COMMANDS), "print $dz_freed(0)"]
 
 
@@ -56,7 +56,7 @@ def test_every_command_has_help_and_completion():
     names = [each.split()[0] for each in COMMANDS] + ["core"]
     typed = {
         "dz h": ["dz heap", "dz holders"],
-        "dz rerun ": ["dz rerun alloc", "dz rerun free"],
+        "dz rerun ": ["dz rerun alloc", "dz rerun free", "dz rerun overflow"],
         "dz object remem": ["dz object remembered"],
         "dz holders remem": ["dz holders remembered"],
         "dz break-free remem": ["dz break-free remembered"],

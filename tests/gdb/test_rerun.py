@@ -73,3 +73,55 @@ def test_break_free_stops_for_each_watched_object(dangzero, backend):
     assert (answers[5], answers[9]) == ("3", "6")
     assert "dangzero: use-after-free" in answers[10]
     assert "already freed" in answers[11]
+
+
+OVERRUNS = {
+    "loop": ("LOOP", "It writes `name[10]`, past the end of the `char[10]`"),
+    "at_exit": ("EXIT", "write at offset 10 of a 10-byte object"),
+    "large": ("LARGE", "write at offset 200010 of a 200010-byte object"),
+    "thread": ("LOOP", "scribble"),
+    "far": ("FAR", "It writes `objects[0]["),
+    "child": ("LOOP", "following process"),
+}
+
+
+@pytest.mark.parametrize(
+    ("backend", "level"), [("host", "-O0"), ("host", "-O2"), ("kml", "-O0")], indirect=["backend"]
+)
+def test_rerun_overflow_stops_at_the_write(dangzero, backend, level, subtests):
+    commands = [each for case in OVERRUNS for each in (f"run {case}", "dz rerun overflow", "frame")]
+    _, *answers = debug(
+        dangzero, "--backend", backend, program("overruns.c", level), commands=commands
+    )
+    for index, (case, (mark, words)) in enumerate(OVERRUNS.items()):
+        noticed, write, frame = answers[3 * index : 3 * index + 3]
+        with subtests.test(case):
+            assert "The write came earlier" in noticed
+            assert "This is the write that broke the canary" in write
+            assert level == "-O2" or words in write
+            assert at("overruns.c", mark) in frame
+
+
+def test_the_finding_gives_the_command_and_the_program_goes_on_from_the_write(dangzero):
+    assert "`dz rerun overflow`" in dangzero.run(program("overruns.c"), "loop").stderr
+    commands = ["dz rerun overflow", "dz why", "up", "output round", "continue"]
+    _, write, why, _, round_, finding = debug(
+        dangzero, program("overruns.c"), "loop", commands=commands
+    )
+    assert why in write
+    assert round_ == "2345"
+    assert "Noticed when it was freed" in finding
+    assert "another path" not in finding
+
+
+def test_an_addition_is_not_done_twice(dangzero):
+    _, write = debug(dangzero, program("overruns.c"), "counter", commands=["dz rerun overflow"])
+    line = at("overruns.c", "COUNTER").partition(":")[2]
+    assert f"GDB stops after the instruction, which is on line {line}." in write
+
+
+def test_rerun_overflow_says_when_it_cannot_help(dangzero):
+    _, unseen = debug(dangzero, program("overruns.c"), "kernel", commands=["dz rerun overflow"])
+    assert "the watchpoints saw no write" in unseen
+    _, refusal = debug(dangzero, program("churn.c"), 3, 1, commands=["dz rerun overflow"])
+    assert "no canary showed this finding" in refusal

@@ -11,7 +11,7 @@ import os
 from typing import NamedTuple
 
 import gdb
-from dangzero_gdb.control import children
+from dangzero_gdb.control import children, overflow
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program.runtime import Runtime, ask, connection, quoted, write
 from dangzero_gdb.story import history, origin, words
@@ -21,6 +21,10 @@ from dangzero_gdb.tables.objects import HeapObject, Moment
 
 _ANOTHER_PATH = "dangzero: this run took another path"
 _CURE = "`rerun` needs a program that allocates in the same order each time."
+_NO_WRITE = (
+    "dangzero: the watchpoints saw no write to the canary. They miss one by the kernel, by a child "
+    "process or from a distant object; try `dangzero gdb --bounds after`, or `before`."
+)
 
 
 class Quarry(NamedTuple):
@@ -32,12 +36,15 @@ class Quarry(NamedTuple):
     release: Moment | None
     made_by: tuple[object, ...]
     freed_by: tuple[object, ...] | None
+    # If a canary showed the finding: the broken byte's addresses, as distances from the object.
+    damage: tuple[int, ...]
 
 
 class _State:
     quarry: Quarry | None = None
-    # `free` or `alloc`, from the restart to the stop.
+    # `free`, `alloc` or `overflow`, from the restart to the stop.
     goal: str | None = None
+    trap: overflow.Trap | None = None
     # Whether this process is a rerun.
     is_rerun = False
     # The program that GDB started, which may have become another by exec.
@@ -59,6 +66,8 @@ def aim_at(runtime: Runtime, finding: Finding) -> None:
     if runtime.mode == "detect" and target and target.allocation and history.has_history(target):
         made_by = runtime.depot.stack(target.allocation.stack).signature
         freed_by = target.release and runtime.depot.stack(target.release.stack).signature
+        is_overrun = finding.noticed and finding.kind == "heap-overflow"
+        watched = overflow.places_to_watch(runtime, target, finding.address) if is_overrun else ()
         _State.quarry = Quarry(
             runtime.state("lineage"),
             target.size,
@@ -66,6 +75,7 @@ def aim_at(runtime: Runtime, finding: Finding) -> None:
             target.release,
             made_by,
             freed_by,
+            tuple(each - target.address for each in watched),
         )
 
 
@@ -74,14 +84,17 @@ def has_quarry() -> bool:
 
 
 def restart(goal: str) -> None:
-    """Run the program again, to the `free` or the `alloc`."""
+    """Run the program again, to the `free`, the `alloc` or the `overflow`."""
     assert _State.quarry
     if goal == "free" and not _State.quarry.release:
         raise RefusalError("the object of this finding was not freed; try `dangzero rerun alloc`")
+    if goal == "overflow" and not _State.quarry.damage:
+        raise RefusalError("no canary showed this finding, so it stopped at the access itself")
     if children.root().was_attached and connection() != "core":
         raise RefusalError("GDB did not start this program; start it with `dangzero gdb PROG`")
     if "libdangzero" not in ask("show environment LD_PRELOAD") and not _has_wrapper():
         raise RefusalError("`run` would not load the runtime; start with `dangzero gdb`")
+    _remove_trap()
     children.end_all()
     if gdb.selected_inferior().pid and connection() != "core":
         ask("kill")
@@ -120,7 +133,29 @@ def on_start(runtime: Runtime) -> None:
     if inferior.pid != _State.started_pid and inferior == children.root():
         _State.started_pid, _State.program = inferior.pid, inferior.progspace.filename
         _State.is_rerun = _State.goal is not None
+        # A child of the last run may have been killed while it had GDB's attention.
+        runtime.set_journal_word("summoner", 0)
     _ask_runtime(runtime)
+
+
+def sets_trap(runtime: Runtime, address: int, *, silent: bool) -> bool:
+    """At an allocation that was asked for. True if the program is to go on, to the overflow."""
+    quarry, target = _State.quarry, runtime.heap.find(address)
+    if not (_State.goal == "overflow" and quarry and target and _is_quarry(runtime, target)):
+        return False
+    _State.goal = None
+    _ask_runtime(runtime)
+    watched = tuple(target.address + each for each in quarry.damage)
+    _State.trap = overflow.Trap(watched, silent=silent)
+    return True
+
+
+def sprung_trap() -> int | None:
+    """The address of the write, if that is what the program has stopped for."""
+    address = _State.trap.sprung_at if _State.trap else None
+    if address:
+        _remove_trap()
+    return address
 
 
 def on_arrival(runtime: Runtime, target: HeapObject, stack: int, serial: int) -> list[str]:
@@ -132,8 +167,7 @@ def on_arrival(runtime: Runtime, target: HeapObject, stack: int, serial: int) ->
         return []
     _State.goal = None
     _ask_runtime(runtime)
-    made_by = runtime.depot.stack(target.allocation.stack).signature
-    if (target.size, made_by) != (quarry.size, quarry.made_by):
+    if not _is_quarry(runtime, target):
         site = origin.site(origin.places_of(runtime, target.allocation.stack))
         other = words.sized(target.size) + (f" from {site.label}" if site else "")
         return [
@@ -156,6 +190,8 @@ def on_finding(runtime: Runtime, finding: Finding) -> list[str]:
         _ask_runtime(runtime)
         return [f"{_ANOTHER_PATH}: it had a finding before it got there.", _CURE]
     now = _State.quarry
+    if _remove_trap():
+        return [_NO_WRITE]
     if was_rerun and before and (not now or now.allocation.serial != before.allocation.serial):
         return [f"{_ANOTHER_PATH}: the faulting object is not the one that it stopped at.", _CURE]
     return []
@@ -163,7 +199,22 @@ def on_finding(runtime: Runtime, finding: Finding) -> list[str]:
 
 def on_exit() -> list[str]:
     goal, _State.goal = _State.goal, None
-    return [f"{_ANOTHER_PATH}: it ended before it got there.", _CURE] if goal else []
+    is_unmet = _remove_trap() or goal
+    return [f"{_ANOTHER_PATH}: it ended before it got there.", _CURE] if is_unmet else []
+
+
+def _is_quarry(runtime: Runtime, target: HeapObject) -> bool:
+    assert _State.quarry
+    assert target.allocation
+    made_by = runtime.depot.stack(target.allocation.stack).signature
+    return (target.size, made_by) == (_State.quarry.size, _State.quarry.made_by)
+
+
+def _remove_trap() -> bool:
+    trap, _State.trap = _State.trap, None
+    if trap:
+        trap.remove()
+    return trap is not None
 
 
 def _has_wrapper() -> bool:
@@ -173,8 +224,9 @@ def _has_wrapper() -> bool:
 def _ask_runtime(runtime: Runtime) -> None:
     """The journal outlasts a process, so an old request is always overwritten."""
     quarry = _State.quarry
+    first_stop = "alloc" if _State.goal == "overflow" else _State.goal
     for goal in ("alloc", "free"):
-        serial = quarry.allocation.serial if quarry and goal == _State.goal else 0
+        serial = quarry.allocation.serial if quarry and goal == first_stop else 0
         runtime.set_journal_word(f"rerun_{goal}", serial)
     if quarry:
         write(runtime.journal_address("rerun_lineage"), quarry.lineage)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gdb
-from dangzero_gdb.control import children, rerun, steps
+from dangzero_gdb.control import children, overflow, rerun, steps
 from dangzero_gdb.control.signals import FAULTS, Signals
 from dangzero_gdb.guard import guarded
 from dangzero_gdb.program import frames, places
@@ -30,8 +30,7 @@ class Notice(NamedTuple):
 class _NoticeBreakpoint(gdb.Breakpoint):
     def __init__(self, watcher: Watcher) -> None:
         super().__init__(function=_NOTICE_FUNCTION, internal=True, qualified=True)
-        # An IDE needs to be told where the program has stopped.
-        self.silent = b"mi" not in _interpreter()
+        self.silent = _is_silent()
         self._watcher = watcher
 
     def stop(self) -> bool:
@@ -72,7 +71,9 @@ class Watcher:
         elif kind in ("fault", "crash"):
             finding = recent_findings(runtime)[0] if kind == "fault" else None
             self._expected[gdb.selected_thread()] = finding
-        else:
+        elif not (
+            kind == "allocation" and rerun.sets_trap(runtime, row["address"], silent=_is_silent())
+        ):
             self._stopped_for = Notice(kind, row["address"], row["stack"], row["serial"])
         self._watch(runtime)
         return self._stopped_for is not None
@@ -132,10 +133,19 @@ class Watcher:
         at_fault = isinstance(event, gdb.SignalEvent) and event.stop_signal in FAULTS
         if notice:
             self._act_on(runtimes.current(), notice)
+        elif address := rerun.sprung_trap():
+            self._show_write(runtimes.current(), address)
         elif at_fault and self._expected:
             self._on_expected_signal(runtimes.current())
         elif type(event) is gdb.StopEvent and steps.is_runtimes():
             steps.hand_back()
+
+    def _show_write(self, runtime: Runtime, address: int) -> None:
+        finding, notes = overflow.caught(runtime, address)
+        why.remember(finding)
+        words.show(["", *why.explain(runtime, finding), "", *notes])
+        why.select_guilty_frame(finding)
+        gdb.execute("frame")
 
     def _on_expected_signal(self, runtime: Runtime) -> None:
         # Another thread's first fault may have come in between. It is then still to be judged.
@@ -164,6 +174,11 @@ class Watcher:
 
 def _checked_inferiors() -> set[gdb.Inferior]:
     return {each for each in gdb.inferiors() if each.pid and runtimes.is_loaded(each.progspace)}
+
+
+def _is_silent() -> bool:
+    """An IDE needs to be told where the program has stopped."""
+    return b"mi" not in _interpreter()
 
 
 def _interpreter() -> bytes:

@@ -16,6 +16,9 @@ MAX_FRAMES = 2000
 # How many frames of the runtime and of libc can lie above the guilty one.
 _MAX_OWN_FRAMES = 64
 
+KEPT_ACROSS_CALLS = ("rbx", "rbp", "r12", "r13", "r14", "r15")
+REGISTERS = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", *KEPT_ACROSS_CALLS)
+
 
 def outwards(frame: gdb.Frame | None) -> Iterator[gdb.Frame]:
     """This frame and its callers, as far as GDB can tell."""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from dangzero_gdb.program import members
+from dangzero_gdb.program.places import Place
 from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.story import origin, words
 
@@ -37,11 +38,19 @@ def describe(runtime: Runtime, *, everything: bool) -> Iterator[str]:
 
 def _label(runtime: Runtime, stack: int | None) -> str:
     made = origin.places_of(runtime, stack)
-    if site := origin.site(made):
-        kind = origin.element_type(made)
-        return site.label + (f", as `{members.name_of(kind)}`" if kind else "")
-    if stack:
-        return "(no frames were recorded: see --frames)"
+    site = origin.site(made)
+    if site:
+        return site.label + made_as(made)
+    return "(no frames were recorded: see --frames)" if stack else no_stack(runtime)
+
+
+def made_as(stack: Sequence[Place]) -> str:
+    kind = origin.element_type(stack)
+    return f", as `{members.name_of(kind)}`" if kind else ""
+
+
+def no_stack(runtime: Runtime) -> str:
+    """Why an object has none."""
     if runtime.mode != "detect":
         return f"(--mode {runtime.mode} records no stacks)"
     return "(left out by --sample)" if runtime.variable("sample") else "(made without an alias)"

@@ -11,20 +11,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import gdb
-from dangzero_gdb.errors import UnreadableError
-from dangzero_gdb.program import frames, memory, places, variables
+from dangzero_gdb.program import areas, frames, memory, places, variables
 from dangzero_gdb.program.runtime import Runtime, is_runtime, register
 from dangzero_gdb.program.variables import Pointer, Variable
-from dangzero_gdb.tables.layout import PAGE, WORD
 from dangzero_gdb.tables.objects import HeapObject, Live
 
-_KEPT_ACROSS_CALLS = ("rbx", "rbp", "r12", "r13", "r14", "r15")
-_REGISTERS = ("rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11", *_KEPT_ACROSS_CALLS)
-# glibc's thread control block points to itself with its first and third words.
-_CONTROL_BLOCK_ALIGNMENT = 64
 # Static thread-local storage lies below the control block, and is of a size between these.
 _LEAST_STORAGE, _STORAGE_REACH = 1664, 1 << 20
-_HEAPS = ("spans", "plain", "large", "sparse")
 
 
 class Holder(NamedTuple):
@@ -66,7 +59,7 @@ class Search:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._ranges = memory.data_ranges()
+        self._areas = list(areas.of_program(runtime, memory.data_ranges()))
         self._scopes: list[Scope] = []
         self._threads: dict[int, gdb.InferiorThread] = {}
         self._stack_pointers: list[int] = []
@@ -90,7 +83,7 @@ class Search:
     def holders(self, target: HeapObject) -> Holders:
         wanted = range(target.address, target.address + target.size + 1)
         found = Holders(list(self._outside_memory(wanted)))
-        for area, in_heap in self._areas():
+        for area, in_heap in self._areas:
             for address, value in memory.pointers_to(wanted, area):
                 if not in_heap:
                     self._add_root(found, area, address, value)
@@ -107,7 +100,7 @@ class Search:
             for pointer in variables.pointers_in(*variable)
             if pointer.address == address
         ]
-        for area, in_heap in self._areas():
+        for area, in_heap in self._areas:
             if in_heap or not (places.module_at(area.start) or places.module_at(area.start - 1)):
                 continue
             for place, _ in memory.pointers_to(range(address, address + 1), area):
@@ -123,8 +116,10 @@ class Search:
                 continue
             label = f"in {frame.name() or '??'} (thread {thread.num}, frame #{index})"
             extent = range(pointers[index], pointers[min(index + 1, len(stack) - 1)])
-            is_bare = not places.block_of(frame) and places.of_frame(frame, {}).is_user
-            names = _KEPT_ACROSS_CALLS if index else _REGISTERS
+            place = places.of_frame(frame, {})
+            # A core's library may have moved, and then nothing says whose the frame is.
+            is_bare = not place.block and (place.is_user or not place.module)
+            names = frames.KEPT_ACROSS_CALLS if index else frames.REGISTERS
             registers = {name: _saved(frame, name) or 0 for name in names} if is_bare else None
             yield Scope(label, extent, list(variables.of_frame(frame)), registers)
 
@@ -137,30 +132,6 @@ class Search:
             for name, value in (scope.registers or {}).items():
                 if value in wanted:
                     yield Holder("register", f"${name}", scope.label, value)
-
-    def _areas(self) -> Iterator[tuple[range, bool]]:
-        """The mappings without the runtime's tables and views, and whether each is heap."""
-        heaps = [self._runtime.region(name) for name in _HEAPS]
-        spare = self._runtime.region("spare")
-        regions = sorted(filter(None, self._runtime.regions), key=lambda each: each.start)
-        for area in self._ranges:
-            start = area.start
-            for region in regions:
-                if region.start < area.stop and start < region.stop:
-                    if start < region.start:
-                        yield range(start, region.start), False
-                    start, end = max(start, region.start), min(area.stop, region.stop)
-                    if region in heaps or region == spare:
-                        yield range(start, end), region != spare
-                    start = end
-            if start < area.stop and not self._is_alias_space(start):
-                yield range(start, area.stop), False
-
-    def _is_alias_space(self, address: int) -> bool:
-        """In the guest, one mapping covers all of it, used or not."""
-        return (
-            self._runtime.region("aliases").start <= address < self._runtime.region("spans").start
-        )
 
     def _local_at(self, address: int, value: int) -> Holder | None:
         index = bisect.bisect_right(self._starts, address) - 1
@@ -219,15 +190,8 @@ class Search:
         """Outside its frames a stack has only stale words. glibc keeps those of ended threads."""
         if any(each in area for each in self._stack_pointers):
             return True
-        with contextlib.suppress(UnreadableError):
-            top = area.stop - PAGE
-            words = memoryview(self._runtime.read(top, PAGE)).cast("Q")
-            return any(
-                words[at // WORD] == words[at // WORD + 2] == top + at
-                and top + at not in self._threads
-                for at in range(0, PAGE, _CONTROL_BLOCK_ALIGNMENT)
-            )
-        return False
+        block = areas.control_block_in(area)
+        return block is not None and block not in self._threads
 
 
 def _saved(frame: gdb.Frame, name: str) -> int | None:

@@ -22,10 +22,18 @@ _SHOWN_FRAMES = 16
 _FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
 _VERBS = {"read": "reads", "write": "writes", "execute": "calls", "free": "frees"}
 
+# The write that `rerun overflow` caught last, of which the runtime knows nothing yet.
+_caught: list[Finding] = []
+
+
+def remember(finding: Finding) -> None:
+    _caught[:] = [finding]
+
 
 def current_finding(runtime: Runtime) -> Finding:
     """The selected thread's if it has one, or else the latest."""
     recent, thread = recent_findings(runtime), frames.control_block()
+    recent = [each for each in _caught if frames.find(each.pc, each.sp)] + recent
     own = next((each for each in recent if each.thread == thread), None)
     if own and frames.find(own.pc, own.sp):
         return own
@@ -165,8 +173,7 @@ def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> It
         site = origin.site(origin.places_of(runtime, other.allocation and other.allocation.stack))
         yield sentences.overrun(finding.address - other.address, other.size, site and site.label)
     if finding.noticed:
-        yield "The write came earlier. To catch it: `dangzero rerun alloc`, and then"
-        yield f"`watch *(char *){finding.address:#x}`."
+        yield sentences.earlier_write(finding.kind)
     if finding.absorbed:
         yield sentences.ABSORBED
     if not guilty:

@@ -100,6 +100,27 @@ class Heap:
         stack = found.allocation.stack if found.allocation else None
         return Live(found.address, found.size, stack), address - found.address
 
+    def storage(self, address: int) -> int:
+        """Where the byte at this address of a live object really is."""
+        span = self._spans_by_view.get(address - address % self._view_bytes)
+        return span + address % self._view_bytes if span else address
+
+    def other_aliases(self, target: HeapObject, address: int) -> list[int]:
+        """The same byte in the pages of the objects that lived beside it, the nearest first."""
+        place, born = address % self._view_bytes, target.allocation
+        found = []
+        for view in self._views_by_span.get(self.storage(address) - place, ()):
+            alias = view.base + place
+            other = self.find(alias) if place < view.reach * PAGE and alias != address else None
+            if other and not (born and other.release and other.release.serial < born.serial):
+                distance = max(other.address - alias, alias - other.address - other.size)
+                found.append((distance, alias))
+        return [alias for _, alias in sorted(found)]
+
+    @cached_property
+    def _spans_by_view(self) -> dict[int, int]:
+        return {view.base: view.span for view in self.views}
+
     def _canonical_owner(self, address: int) -> tuple[Live, int] | None:
         step = self._view_bytes
         place = address % step
