@@ -103,7 +103,7 @@ class Session:
             record = self._records.add(at, event)
             if record.crash:
                 yield record.crash
-            elif record.finding and record.finding.fingerprint not in self._known:
+            elif record.finding and not record.finding.is_in(self._known):
                 yield record.finding
 
     def finish(self, outcome: Outcome) -> Report:

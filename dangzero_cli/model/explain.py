@@ -8,6 +8,7 @@ import signal
 from typing import Literal, NamedTuple
 
 from dangzero_cli.common import sentences
+from dangzero_cli.common.parting import Parting, where_to_look
 from dangzero_cli.common.sentences import Facts
 from dangzero_cli.common.text import sized
 from dangzero_cli.model.finding import Finding, Holder
@@ -82,17 +83,13 @@ def parting(finding: Finding) -> str | None:
     access, free = finding.stacks.access, finding.stacks.free
     if not (finding.parting and access and free):
         return None
-    using, freeing = access.frames[finding.parting.access], free.frames[finding.parting.free]
-    if using.function is None:
-        # Without names, one indirect call may have led to two different functions.
-        return f"The stacks part at {freeing.location} (the free) and {using.location} (the use)."
-    callee = free.frames[finding.parting.free - 1].function if finding.parting.free else None
-    if callee == free.entry:
-        freed = f"freed the object at {freeing.location}"
-    else:
-        freed = f"made a call at {freeing.location} that freed the object"
-    again = "freed it again" if finding.kind == "double-free" else "used it"
-    return f"{using.function} {freed}, then {again} at {using.location}."
+    place = finding.parting
+    among_callers = Parting(
+        place.access - bool(access.entry), place.free - bool(free.entry), place.callbacks
+    )
+    return where_to_look(
+        access.callers, free.callers, among_callers, frees_again=finding.kind == "double-free"
+    )
 
 
 def remarks(finding: Finding) -> list[str]:

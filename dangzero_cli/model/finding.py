@@ -1,5 +1,6 @@
 """One detected bug."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
@@ -84,6 +85,12 @@ class Parting(Struct, frozen=True):
 
     access: int
     free: int
+    callbacks: bool = False  # the shared call is a dispatcher's, and these are what it called
+
+    @property
+    def mark(self) -> str:
+        """The words beside either frame."""
+        return "the callback" if self.callbacks else "the stacks part here"
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -92,7 +99,9 @@ class Finding(Struct, frozen=True, kw_only=True):
     kind: Kind
     access: Access | None = None
     count: int = 1  # hits in all processes; for a leak, objects
+    bug: str = ""  # its identity; the fingerprint, in a run that the first release stored
     fingerprint: str = ""
+    other_fingerprints: tuple[str, ...] = ()  # of the hits that the first release kept apart
     address: int | None = None
     object: HeapObject | None = None
     stacks: Stacks = Stacks()
@@ -113,3 +122,12 @@ class Finding(Struct, frozen=True, kw_only=True):
     other_suppressions: tuple[str, ...] = ()  # entries for every hit, as their stacks may differ
     known: bool = False  # in the baseline, so it does not fail the run
     run: int = 0  # the first of the report's runs that has it
+
+    @property
+    def fingerprints(self) -> tuple[str, ...]:
+        """Those of all its hits."""
+        return self.fingerprint, *self.other_fingerprints
+
+    def is_in(self, baseline: Collection[str]) -> bool:
+        """A baseline has identities, or fingerprints if the first release recorded it."""
+        return self.bug in baseline or all(each in baseline for each in self.fingerprints)

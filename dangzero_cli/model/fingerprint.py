@@ -1,6 +1,6 @@
-"""What makes two findings the same bug.
+"""The fingerprint: how the first release told bugs apart, where `identity` does now.
 
-Baselines store fingerprints, so the recipe is part of the released interface.
+Baselines, links and code-scanning alerts store fingerprints, so the recipe must not change.
 """
 
 import itertools
@@ -8,12 +8,15 @@ import os
 import re
 from collections.abc import Iterable
 
-from dangzero_cli.model.finding import Finding
+from msgspec.structs import replace
+
+from dangzero_cli.model.finding import Finding, Stacks
 from dangzero_cli.model.stack import Frame, Stack
 
 # The site and its caller: enough to see past a wrapper such as xfree, and few enough that a new
 # path to an old bug is seldom a new bug.
 _DEPTH = 2
+_RELEASED_FRAMES = 16
 _DIGEST_BYTES = 8
 # Their frames depend on the machine: libc picks its string functions by CPU.
 _SYSTEM_LIBRARY = re.compile(r"(libc|libstdc\+\+|libc\+\+(abi)?|libgcc_s|ld-linux-x86-64)\.so")
@@ -44,7 +47,7 @@ def fingerprint(finding: Finding) -> str:
         parts += ["".join((frame.source_line or "").split()) for frame in frames[:1]]
     if finding.object and not sites[-1]:
         parts.append(str(finding.object.size))
-    return _digest(parts)
+    return digest(parts)
 
 
 def position(finding: Finding) -> Position:
@@ -55,7 +58,31 @@ def position(finding: Finding) -> Position:
 
 def numbered(base: str, ordinal: int) -> str:
     """The fingerprint of the bug that is at this place, from 0, in the order of `position`."""
-    return _digest([base, str(ordinal)]) if ordinal else base
+    return digest([base, str(ordinal)]) if ordinal else base
+
+
+def as_released(finding: Finding) -> Finding:
+    """With its stacks cut to the depth that was the default then."""
+    stacks = finding.stacks
+    cut = Stacks(access=_cut(stacks.access), free=_cut(stacks.free), alloc=_cut(stacks.alloc))
+    return replace(finding, stacks=cut)
+
+
+def is_toolchain(frame: Frame) -> bool:
+    return _SYSTEM_LIBRARY.match(_module_name(frame)) is not None
+
+
+def _cut(stack: Stack | None) -> Stack | None:
+    if stack is None:
+        return None
+    # libstdc++'s operator new was a frame, where ours is an entry point.
+    depth = _RELEASED_FRAMES - (stack.entry or "").startswith("operator new")
+    calls = [at for at, frame in enumerate(stack.frames) if not frame.inlined][bool(stack.entry) :]
+    return (
+        stack
+        if len(calls) <= depth
+        else replace(stack, frames=stack.frames[: calls[depth - 1] + 1])
+    )
 
 
 def _stacks(finding: Finding) -> tuple[Stack | None, ...]:
@@ -68,7 +95,7 @@ def _sites(stack: Stack | None) -> list[Frame]:
     callers = stack.callers if stack else ()
     frames = (
         [frame for frame in callers if _was_user(frame)]
-        or [frame for frame in callers if not _SYSTEM_LIBRARY.match(_module_name(frame))]
+        or [frame for frame in callers if not is_toolchain(frame)]
         or callers
     )
     without_recursion = (next(calls) for _, calls in itertools.groupby(frames, _name))
@@ -96,7 +123,7 @@ def _module_name(frame: Frame) -> str:
     return os.path.basename(frame.module or "")
 
 
-def _digest(parts: Iterable[str]) -> str:
+def digest(parts: Iterable[str]) -> str:
     import hashlib  # Loading OpenSSL would slow every run without findings.
 
     text = "\0".join(parts).encode("utf-8", "surrogateescape")

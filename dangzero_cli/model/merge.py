@@ -22,10 +22,16 @@ _GRAVITY = (
 
 
 def merge_findings(hits: Iterable[Finding]) -> tuple[Finding, ...]:
-    """One finding for each fingerprint, the gravest first."""
+    """One finding for each bug, the gravest first."""
+    hits = list(hits)
+    # A hit that the first release stored has only a fingerprint to be known by.
+    bug_of = {
+        each: hit.bug for hit in hits if hit.bug != hit.fingerprint for each in hit.fingerprints
+    }
     groups = defaultdict(list)
     for hit in hits:
-        groups[hit.fingerprint].append(hit)
+        bug = bug_of.get(hit.bug, hit.bug)
+        groups[bug].append(replace(hit, bug=bug))
     return tuple(sorted(map(_combine, groups.values()), key=_rank))
 
 
@@ -40,8 +46,8 @@ def merge_reports(reports: Iterable[Report]) -> Report:
 
 
 def apply_baseline(report: Report, baseline: Collection[str]) -> Report:
-    """Mark the findings with these fingerprints as known, and all others as new."""
-    marked = (replace(each, known=each.fingerprint in baseline) for each in report.findings)
+    """Mark the findings that are in the baseline as known, and all others as new."""
+    marked = (replace(each, known=each.is_in(baseline)) for each in report.findings)
     return replace(report, findings=tuple(sorted(marked, key=_rank)))
 
 
@@ -56,8 +62,10 @@ def _combine(hits: Sequence[Finding]) -> Finding:
         for process in hit.processes:
             stdin = process.start and process.start.stdin_path
             processes.setdefault((process.cwd, process.command, stdin), process)
+    fingerprints = dict.fromkeys(each for hit in hits for each in hit.fingerprints)
     return replace(
         hits[0],
+        other_fingerprints=tuple(fingerprints)[1:],
         count=sum(hit.count for hit in hits),
         bytes=_total([hit.bytes for hit in hits]),
         indirect_bytes=_total([hit.indirect_bytes for hit in hits]),

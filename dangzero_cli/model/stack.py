@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from dangzero_cli.common import calls
+from dangzero_cli.common.traits import Traits
 
 
 class Module(Struct, frozen=True):
@@ -33,6 +34,14 @@ class Frame(Struct, frozen=True, kw_only=True, omit_defaults=True):
     inlined: bool = False  # inlined into the next frame
     is_user: bool = False  # the user's own code, not the system's or the toolchain's
     source: Excerpt | None = None
+    function_offset: int | None = None  # bytes from the start of the function's code
+    indirect: bool = False  # it called the frame before it through a pointer
+    traits: Traits | None = None  # of the user's own frames that have source
+
+    @property
+    def name(self) -> str | None:
+        """`function` as a person would write it."""
+        return self.function and calls.name(self)
 
     @property
     def source_line(self) -> str | None:
@@ -51,8 +60,8 @@ class Frame(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def label(self) -> str:
         """`on_timeout (server.c:41)`, or as much of it as is known."""
         if self.function and self.location:
-            return f"{self.function} ({self.location})"
-        return self.function or self.location or "??"
+            return f"{self.name} ({self.location})"
+        return calls.name(self)
 
 
 class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -76,7 +85,7 @@ class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def own_index(self) -> int | None:
         """Where in `frames` the innermost of the user's own is."""
-        return calls.own_index(self.frames, freeing=self.entry == "free")
+        return calls.own_index(self.frames, freeing=calls.is_freeing(self.entry))
 
     @property
     def site(self) -> Frame | None:

@@ -84,7 +84,9 @@ def _finding(finding: Finding) -> Fields:
         "kind": finding.kind,
         "access": finding.access,
         "count": finding.count,
+        "bug": finding.bug,
         "fingerprint": finding.fingerprint,
+        "fingerprints": finding.fingerprints,
         "message": explain.sentence(finding),
         "address": finding.address,
         **_object(finding),
@@ -140,6 +142,7 @@ def _frames(stack: Stack | None) -> list[Fields]:
 def _frame(frame: Frame) -> Fields:
     return {
         "function": frame.function,
+        "name": frame.name,
         "file": frame.file,
         "line": frame.line,
         "module": frame.module,

@@ -37,8 +37,8 @@ def render(report: Report, out: TextIO) -> None:
 def _finding_case(finding: Finding, run: Run) -> Element:
     site = focus.site(finding)
     # No line number in the name: CI servers follow a test from build to build by it.
-    where = f" in {site.function}" if site and site.function else ""
-    case = _case(finding.kind, f"{finding.kind}{where} [{finding.fingerprint}]", 0)
+    where = f" in {site.name}" if site and site.function else ""
+    case = _case(finding.kind, f"{finding.kind}{where} [{finding.bug}]", 0)
     if site and site.file and site.line:
         case.attrib.update(file=printable(site.file), line=str(site.line))
     headline = printable(explain.headline(finding))

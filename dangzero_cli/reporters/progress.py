@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dangzero_cli import console
-from dangzero_cli.model import Crash, Finding, Report, Stacks
+from dangzero_cli.model import Crash, Finding, Report
 from dangzero_cli.model.text import printable
 from dangzero_cli.reporters import text
 
@@ -15,8 +15,8 @@ class Progress:
         self._quiet = quiet
         self._gen_suppressions = gen_suppressions
         self._warnings: set[str] = set()
-        self._entries: set[tuple[Stacks, str]] = set()
-        self._shown: set[Finding] = set()
+        self._entries: set[tuple[str, str]] = set()
+        self._shown: set[str] = set()
 
     def show(self, arrivals: Iterable[Finding | Crash | str]) -> None:
         """Print findings, crashes and warnings."""
@@ -34,11 +34,8 @@ class Progress:
     def conclude(self, report: Report, *, named: bool) -> None:
         """Print what is left, and the verdict. A run that is `named` was put there by --out."""
         run = report.runs[0]
-        shown = {(finding.kind, finding.stacks) for finding in self._shown}
         for finding in report.new_findings:
-            if (finding.kind, finding.stacks) not in shown:
-                self._show_finding(finding)
-            self._show_suppressions(finding)  # its later hits may have had other stacks
+            self._show_finding(finding)
         self.show(run.notices)
         if not self._quiet or not run.checked:
             console.write(text.format_verdict(report))
@@ -46,9 +43,10 @@ class Progress:
             console.write(text.format_next_steps(report, None if named else ()))
 
     def _show_finding(self, finding: Finding) -> None:
-        self._shown.add(finding)
-        console.write(text.format_finding(finding) + "\n")
-        self._show_suppressions(finding)
+        if finding.bug not in self._shown:
+            self._shown.add(finding.bug)
+            console.write(text.format_finding(finding) + "\n")
+        self._show_suppressions(finding)  # its later hits may have had other stacks
 
     def _show_suppressions(self, finding: Finding) -> None:
         if not self._gen_suppressions:
@@ -56,6 +54,6 @@ class Progress:
         from dangzero_cli import suppressions
 
         for entry in suppressions.entries(finding):
-            if (finding.stacks, entry) not in self._entries:
-                self._entries.add((finding.stacks, entry))
+            if (finding.bug, entry) not in self._entries:
+                self._entries.add((finding.bug, entry))
                 console.write("\n".join(map(printable, entry.split("\n"))) + "\n")

@@ -5,6 +5,7 @@ from typing import TextIO
 
 import click
 
+from dangzero_cli.common import calls
 from dangzero_cli.console import wants_colour
 from dangzero_cli.model import (
     Crash,
@@ -43,10 +44,11 @@ def format_finding(finding: Finding) -> str:
     headline = click.style(printable(explain.headline(finding)), fg="red", bold=True)
     where = _process_label(finding.processes[0]) if finding.processes else ""
     sections = [[f"dangzero: {headline}{where}", *_indented(_occurrences(finding))]]
+    mark = finding.parting.mark if finding.parting else ""
     for role, heading, stack in explain.moments(finding):
         marked = getattr(finding.parting, role, None)
         styled = click.style(heading, fg=_HEADING_COLOURS[role], bold=True)
-        sections.append([styled, *_stack_lines(stack, marked)])
+        sections.append([styled, *_stack_lines(stack, marked, mark)])
     sections.append(_holder_lines(finding))
     notes = [explain.parting(finding), *explain.remarks(finding), *finding.symbol_hints]
     sections.append([printable(note) for note in notes if note])
@@ -101,24 +103,29 @@ def _occurrences(finding: Finding) -> Iterator[str]:
         yield f"and {plural(more, 'more command')}"
 
 
-def _stack_lines(stack: Stack, parting: int | None) -> Iterator[str]:
+def _stack_lines(stack: Stack, parting: int | None, mark: str = "") -> Iterator[str]:
     frames = stack.own_frames
     if not frames:
         yield "  (no frames were recorded)"
         return
-    names = [printable(frame.function or "??") for frame in frames]
-    width = min(max(map(len, names)), _WIDEST_ALIGNED_NAME)
     site = stack.own_index
-    for index, (frame, name) in enumerate(zip(frames, names, strict=True)):
-        line = f"  #{index} " + click.style(name, bold=frame.is_user or None)
+    rows = list(calls.folded(frames, (site, parting)))
+    names = {row: printable(frames[row].name or "??") for row in rows if isinstance(row, int)}
+    width = min(max(map(len, names.values())), _WIDEST_ALIGNED_NAME)
+    for row in rows:
+        if isinstance(row, range):
+            yield click.style(f"  {calls.left_out(frames, row)}", dim=True)
+            continue
+        frame, name = frames[row], names[row]
+        line = f"  #{row} " + click.style(name, bold=frame.is_user or None)
         if frame.location:
-            padding = " " * max(0, width - len(name) - len(str(index)) + 1)
+            padding = " " * max(0, width - len(name) - len(str(row)) + 1)
             line += f"{padding}   {click.style(printable(frame.location), fg='cyan')}"
         line += " (inlined)" if frame.inlined else ""
-        if index == parting:
-            line += click.style("   <- the stacks part here", fg="magenta")
+        if row == parting:
+            line += click.style(f"   <- {mark}", fg="magenta")
         yield line
-        if index in (site, parting):
+        if row in (site, parting):
             yield from _source_lines(frame)
 
 

@@ -7,12 +7,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from dangzero_cli import console
 from dangzero_cli.errors import DangzeroError
 from dangzero_cli.runs.reader import load_run
 
 
 class _KnownBug(Struct):
     fingerprint: str
+    bug: str = ""
 
 
 class _JsonReport(Struct):
@@ -20,13 +22,22 @@ class _JsonReport(Struct):
 
 
 def load_baseline(paths: Iterable[str]) -> tuple[str, ...]:
-    """The fingerprints in these run directories, or in files that `report json` wrote."""
-    return tuple(sorted({each for path in paths for each in _fingerprints(Path(path))}))
+    """What names the bugs in these run directories, or in files that `report json` wrote."""
+    names = set()
+    for path in paths:
+        bugs = _bugs(Path(path))
+        names |= {each.bug or each.fingerprint for each in bugs}
+        if any(each.bug in ("", each.fingerprint) for each in bugs):
+            console.warning(
+                f"the baseline {path} has only fingerprints, which can take a new bug for a known "
+                "one: record it again, with `dangzero run` and `dangzero report json`"
+            )
+    return tuple(sorted(names))
 
 
-def _fingerprints(path: Path) -> list[str]:
+def _bugs(path: Path) -> list[_KnownBug]:
     if path.is_dir() or not path.exists():
-        return [finding.fingerprint for finding in load_run(path).findings]
+        return [_KnownBug(each.fingerprint, each.bug) for each in load_run(path).findings]
     try:
         report = msgspec.convert(json.loads(path.read_bytes()), _JsonReport)
     except (ValueError, msgspec.ValidationError) as error:
@@ -34,4 +45,4 @@ def _fingerprints(path: Path) -> list[str]:
             f"{path} is not a baseline: {error}",
             "Name a run directory, or a file that `dangzero report json` wrote.",
         ) from error
-    return [finding.fingerprint for finding in report.findings]
+    return report.findings

@@ -27,7 +27,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     cwd: str
     started: float
     options: Options
-    baseline: tuple[str, ...] = ()  # fingerprints
+    baseline: tuple[str, ...] = ()  # identities, and the fingerprints of bugs that have none
     duration: float | None = None
     program_exit: int | None = None
     signal: int | None = None  # that ended the program

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from dangzero_cli.model import Crash, Finding
-from dangzero_cli.model.fingerprint import Position, numbered, position
+from dangzero_cli.model.fingerprint import Position, as_released, fingerprint, numbered, position
 from dangzero_cli.model.options import Options
 from dangzero_cli.runs.directory import Record, RunDirectory
 from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent
@@ -29,8 +29,10 @@ class Records:
         self._records: dict[int, Record] = {}
         for record in directory.read_records():
             self._records.setdefault(record.at, record)
-        self._first_of_bug = {
-            _bug(record.finding): at for at, record in self._records.items() if record.finding
+        self._first_alike = {
+            self._likeness(record.finding): at
+            for at, record in self._records.items()
+            if record.finding
         }
         self.write_error: OSError | None = None
 
@@ -64,10 +66,11 @@ class Records:
         if isinstance(event, CrashEvent):
             return Record(at=at, crash=resolve_crash(event, self._symbols))
         finding = resolve_finding(event, self._symbols)
+        finding = replace(finding, fingerprint=fingerprint(self._for_fingerprint(finding)))
         if (name := suppressions.match(self._suppressions, finding)) is not None:
             return Record(at=at, suppressed=name)
         process = with_input_files(event.process)
-        first = self._first_of_bug.setdefault(_bug(finding), at)
+        first = self._first_alike.setdefault(self._likeness(finding), at)
         if first != at:
             entry = suppressions.generate(finding)
             return Record(at=at, repeats=first, process=process, suppression=entry)
@@ -93,7 +96,8 @@ class Records:
             first = self._records.get(at if record.repeats is None else record.repeats)
             if first is None or first.finding is None:
                 continue
-            hit = replace(first.finding, fingerprint=fingerprints[_bug(first.finding)])
+            final = fingerprints[first.at]
+            hit = replace(first.finding, fingerprint=final, bug=first.finding.bug or final)
             if record.process:
                 hit = replace(hit, processes=(record.process,))
             hit = replace(hit, other_suppressions=(record.suppression or _suppression(hit),))
@@ -107,19 +111,27 @@ class Records:
                 )
             yield hit
 
-    def _fingerprints(self) -> dict[tuple[str, Position], str]:
-        alike = defaultdict(list)
-        for base, place in sorted(self._first_of_bug):
-            alike[base].append(place)
-        return {
-            (base, place): numbered(base, ordinal)
-            for base, places in alike.items()
-            for ordinal, place in enumerate(places)
+    def _fingerprints(self) -> dict[int, str]:
+        """For each record with a finding. Those that differ only by their lines are numbered."""
+        keys = {
+            at: self._likeness(each.finding) for at, each in self._records.items() if each.finding
         }
+        places = defaultdict(set)
+        for _, base, place in keys.values():
+            places[base].add(place)
+        ordinals = {
+            (base, place): ordinal
+            for base, alike in places.items()
+            for ordinal, place in enumerate(sorted(alike))
+        }
+        return {at: numbered(base, ordinals[base, place]) for at, (_, base, place) in keys.items()}
 
+    def _likeness(self, finding: Finding) -> tuple[str, str, Position]:
+        """Hits that agree in this are stored once."""
+        return finding.bug, finding.fingerprint, position(self._for_fingerprint(finding))
 
-def _bug(finding: Finding) -> tuple[str, Position]:
-    return finding.fingerprint, position(finding)
+    def _for_fingerprint(self, finding: Finding) -> Finding:
+        return as_released(finding) if self._options.frames == Options().frames else finding
 
 
 def _suppression(finding: Finding) -> str:

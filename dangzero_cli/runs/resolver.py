@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from dangzero_cli.model import Crash, Finding, Frame, Holder, Module, Overrun, Stack, Stacks
-from dangzero_cli.model.fingerprint import fingerprint
+from dangzero_cli.model.identity import identity
 from dangzero_cli.model.parting import find_parting
 from dangzero_cli.runs.events import (
     CrashEvent,
@@ -20,7 +20,7 @@ from dangzero_cli.symbols import Symbolizer
 
 
 def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
-    """The finding, with its fingerprint and its parting frame."""
+    """The finding, with its identity and its parting frame."""
     space = _AddressSpace(event, symbols)
     stacks = Stacks(
         access=space.stack(event.stacks.get("access")),
@@ -47,7 +47,7 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
         processes=(event.process,),
         symbol_hints=tuple(dict.fromkeys(space.hints(stacks))),
     )
-    return replace(finding, fingerprint=fingerprint(finding))
+    return replace(finding, bug=identity(finding))
 
 
 def resolve_crash(event: CrashEvent, symbols: Symbolizer) -> Crash:

@@ -36,6 +36,7 @@ class Binary:
             debug = debug_files.by_build_id(module.build_id) or (own and debug_files.by_link(own))
         self._debug = debug if debug and debug_files.has_dwarf(debug) else None
         self._shared = self._debug and debug_files.shared_part(self._debug)
+        self._own = own
         self._files = list(dict.fromkeys(filter(None, (own, debug))))
         owners = {os.path.realpath(module.path), module.path, *(elf.path for elf in self._files)}
         self._packages = list(filter(None, (open_elf(f"{owner}.dwp") for owner in sorted(owners))))
@@ -54,6 +55,12 @@ class Binary:
         except Exception:  # It must not cost the user a finding.
             self.lack = Lack.SOUND_READER
         return []
+
+    def code_up_to(self, end: int, size: int) -> bytes:
+        """The machine code that ends just before this address."""
+        with suppress(UnreadableError):
+            return self._own.at_address(end - size, size) if self._own else b""
+        return b""
 
     def was_overwritten(self) -> bool:
         """Whether an open file was written in place, as `cp` does, so that reads mean nothing."""

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import PurePath
 
+from dangzero_cli.common.traits import LINES_READ_ABOVE, LINES_READ_BELOW, Traits, read_traits
 from dangzero_cli.model import Excerpt
 from dangzero_cli.symbols import access
 
@@ -45,17 +46,29 @@ def beside_binary(relative: str, binary: str) -> str:
 
 def excerpt(path: str, line: int, md5: bytes | None) -> Excerpt | None:
     """None if the file is not there, or is known not to be the one that was compiled."""
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        lines, digest = _read(path, (status.st_size, status.st_mtime_ns, access.is_limited.get()))
-    except OSError:
-        return None
-    if not 0 < line <= len(lines) or (md5 and digest and md5 != digest):
+    lines = _lines(path, md5)
+    if not 0 < line <= len(lines):
         return None
     first = max(line - CONTEXT_LINES, 1)
     return Excerpt(first, tuple(map(_as_text, lines[first - 1 : line + CONTEXT_LINES])))
+
+
+def traits(path: str, line: int, function: str | None) -> Traits | None:
+    """What the file says about a line that has an excerpt."""
+    lines, first = _lines(path, None), max(line - LINES_READ_ABOVE, 0)
+    near = list(map(_as_text, lines[first : line + LINES_READ_BELOW]))
+    return read_traits(near, line - first, function) if line <= len(lines) else None
+
+
+def _lines(path: str, md5: bytes | None) -> list[bytes]:
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            return []
+        lines, digest = _read(path, (status.st_size, status.st_mtime_ns))
+    except OSError:
+        return []
+    return [] if md5 and digest and md5 != digest else lines
 
 
 @lru_cache(CACHED_SOURCES)

@@ -3,7 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 
-from dangzero_cli.common import ownership
+from msgspec.structs import replace
+
+from dangzero_cli.common import call_sites
+from dangzero_cli.common.ownership import Ownership, is_system_binary
 from dangzero_cli.model import Frame, Module
 from dangzero_cli.symbols import access, hints, names, sources
 from dangzero_cli.symbols.binary import Binary, Lack
@@ -29,7 +32,9 @@ class Symbolizer:
         self,
         source_map: Sequence[tuple[str, str]] = (),
         trusts: Callable[[str], bool] = lambda _: True,
+        ownership: Ownership | None = None,
     ) -> None:
+        self._ownership = ownership or Ownership()
         self._trusts = trusts
         self._source_map = sources.SourceMap(source_map)
         self._open: dict[_Build, Binary] = {}  # the longest unused first
@@ -41,13 +46,13 @@ class Symbolizer:
         """The calls that are under way at an ELF address, innermost first. Never empty."""
         build = self._build(module, ran_at)
         if build is None:
-            return (_unnamed(module, address),)
+            return (self._unnamed(module, address),)
         if (build, address) not in self._frames:
             with access.limited_to_public_files(not build[2]):
                 binary = self._binary(build)
                 frames = self._look_up(binary, module, address)
             if binary.was_overwritten():
-                return (_unnamed(module, address),)
+                return (self._unnamed(module, address),)
             self._frames[build, address] = frames
         return self._frames[build, address]
 
@@ -94,10 +99,12 @@ class Symbolizer:
 
     def _look_up(self, binary: Binary, module: Module, address: int) -> tuple[Frame, ...]:
         *inlined, outermost = binary.calls(address) or [Call(Position())]
-        return (
+        innermost, *others = (
             *(self._frame(module, address, call, [], inlined=True) for call in inlined),
             self._frame(module, address, outermost, binary.symbols.functions(address)),
         )
+        code = binary.code_up_to(address + 1, call_sites.LONGEST_CALL)
+        return replace(innermost, indirect=call_sites.is_indirect(code)), *others
 
     def _frame(
         self,
@@ -115,6 +122,7 @@ class Symbolizer:
         if file and path and os.path.isabs(path):
             source = sources.excerpt(path, line, file.md5)
         symbol = name.mangled or name.shown
+        is_user = self._ownership.is_user_code(module.path, path, symbol, has_source=bool(source))
         return Frame(
             function=name.shown,
             mangled=name.mangled,
@@ -125,17 +133,18 @@ class Symbolizer:
             module=module.path,
             offset=address,
             inlined=inlined,
-            is_user=ownership.is_user_code(module.path, path, symbol, has_source=bool(source)),
+            is_user=is_user,
             source=source,
+            function_offset=address - symbols[0].start if symbols else None,
+            traits=sources.traits(path, line, name.shown) if path and source and is_user else None,
         )
+
+    def _unnamed(self, module: Module, address: int) -> Frame:
+        is_user = self._ownership.is_user_code(module.path, None, None, has_source=False)
+        return Frame(module=module.path, offset=address, is_user=is_user)
 
     def _source_path(self, recorded: str, module: Module) -> str:
         path = self._source_map.apply(recorded)
-        if os.path.isabs(path) or ownership.is_system_binary(module.path):
+        if os.path.isabs(path) or is_system_binary(module.path):
             return path
         return sources.beside_binary(path, module.path)
-
-
-def _unnamed(module: Module, address: int) -> Frame:
-    is_user = not ownership.is_system_binary(module.path)
-    return Frame(module=module.path, offset=address, is_user=is_user)

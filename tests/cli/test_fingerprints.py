@@ -15,7 +15,7 @@ def fingerprints(dangzero, folder, text, *command):
     (folder / "bugs.c").write_text(text)
     subprocess.run([*command, "-w", "bugs.c", "-o", "bugs"], cwd=folder, check=True)
     findings = dangzero.run("--keep-going", folder / "bugs", *STEPS).findings
-    return [finding["fingerprint"] for finding in findings]
+    return [each for finding in findings for each in finding["fingerprints"]]
 
 
 def test_it_survives_a_rebuild_another_path_and_moved_lines(dangzero, tmp_path):

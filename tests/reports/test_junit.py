@@ -14,7 +14,7 @@ def cases(many_bugs):
 def test_each_finding_is_a_failed_test(cases, many_bugs):
     assert [outcome(case) for case in cases] == ["Failure"] * 6 + ["Passed"]
     for case, finding in zip(cases, many_bugs.findings, strict=False):
-        assert case.name.endswith(f"[{finding['fingerprint']}]")
+        assert case.name.endswith(f"[{finding['bug']}]")
         assert case.result[0].type == finding["kind"]
         assert case.result[0].message == f"{finding['kind']}: {finding['message']}"
 

@@ -10,9 +10,12 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import gdb
-from dangzero_cli.common import calls, ownership
+from dangzero_cli.common import call_sites, calls
+from dangzero_cli.common.ownership import Ownership
+from dangzero_cli.common.traits import Traits, read_traits
+from dangzero_gdb.errors import UnreadableError
 from dangzero_gdb.program import unloaded
-from dangzero_gdb.program.runtime import ask, is_runtime
+from dangzero_gdb.program.runtime import ask, is_runtime, read
 from dangzero_gdb.tables.stacks import Site, Stack
 
 _SYMBOL = re.compile(r"(?P<name>.+?)(?: \+ (?P<offset>\d+))? in section ")
@@ -27,6 +30,7 @@ class Place(NamedTuple):
     file: str | None = None
     line: int = 0
     block: gdb.Block | None = None
+    returns_to: int = 0  # for the innermost frame at a recorded call
 
     @property
     def location(self) -> str:
@@ -35,7 +39,7 @@ class Place(NamedTuple):
 
     @property
     def label(self) -> str:
-        return f"{self.function} at {self.location}" if self.function else self.location
+        return f"{calls.name(self)} at {self.location}" if self.function else self.location
 
     @property
     def source_line(self) -> str | None:
@@ -48,7 +52,22 @@ class Place(NamedTuple):
         if not self.module or is_runtime(self.module):
             return False
         module, has_source = self.module.removeprefix("target:"), self.source_line is not None
-        return ownership.is_user_code(module, self.file, self.function, has_source=has_source)
+        return Ownership().is_user_code(module, self.file, self.function, has_source=has_source)
+
+    @property
+    def indirect(self) -> bool:
+        with contextlib.suppress(UnreadableError):
+            size = call_sites.LONGEST_CALL
+            return bool(self.returns_to) and call_sites.is_indirect(
+                read(self.returns_to - size, size)
+            )
+        return False
+
+    @property
+    def traits(self) -> Traits | None:
+        if not self.file or self.source_line is None or not self.is_user:
+            return None
+        return read_traits(_read_lines(self.file), self.line, self.function)
 
     @property
     def function_symbol(self) -> gdb.Symbol | None:
@@ -60,7 +79,11 @@ class Place(NamedTuple):
 
 def of_stack(stack: Stack) -> list[Place]:
     """Innermost first, without the C library's frames below `main`."""
-    return without_start_up(place for site in stack.sites for place in _of_site(site))
+    return without_start_up(of_whole_stack(stack))
+
+
+def of_whole_stack(stack: Stack) -> list[Place]:
+    return [place for site in stack.sites for place in _of_site(site)]
 
 
 def without_start_up(places: Iterable[Place]) -> list[Place]:
@@ -124,7 +147,8 @@ def _of_site(site: Site) -> list[Place]:
     symbol = symbol_at(site.address)
     line = gdb.find_pc_line(site.address)
     named = bare._replace(function=symbol and symbol[0], file=_path(line.symtab), line=line.line)
-    return list(_inlined(named, gdb.block_for_pc(site.address))) or [named]
+    innermost, *others = list(_inlined(named, gdb.block_for_pc(site.address))) or [named]
+    return [innermost._replace(returns_to=site.address + 1), *others]
 
 
 def _inlined(place: Place, block: gdb.Block | None) -> Iterator[Place]:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import gdb
 from dangzero_cli.common import sentences
 from dangzero_cli.common.calls import own_index
+from dangzero_cli.common.parting import find_parting, where_to_look
 from dangzero_cli.common.sentences import Facts
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import frames, places
@@ -18,7 +19,7 @@ from dangzero_gdb.story.naming import Name
 from dangzero_gdb.tables.findings import Finding, recent_findings
 from dangzero_gdb.tables.objects import HeapObject, Moment
 
-_SHOWN_FRAMES = 16
+_DEEPEST_FRAME = 64
 _FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
 _VERBS = {"read": "reads", "write": "writes", "execute": "calls", "free": "frees"}
 
@@ -162,13 +163,28 @@ def _access(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> lis
     if not guilty:
         return history.moment_lines(runtime, verb, finding.moment, None) if finding.pc else [verb]
     # With GDB's own numbers, for `frame N`.
-    biases, shown = runtime.depot.biases(), itertools.islice(frames.outwards(guilty), _SHOWN_FRAMES)
+    biases, shown = (
+        runtime.depot.biases(),
+        itertools.islice(frames.outwards(guilty), _DEEPEST_FRAME),
+    )
     stack = places.without_start_up(places.of_frame(frame, biases) for frame in shown)
     lines = words.stack_lines(facts.called, stack, guilty.level() - bool(facts.called))
     return [sentences.heading(verb, finding.moment.thread), *lines]
 
 
+def _where_to_look(runtime: Runtime, finding: Finding) -> Iterator[str]:
+    release = finding.target.release if finding.target else None
+    if not release or release.thread != finding.moment.thread:
+        return
+    using, freeing = (
+        places.of_whole_stack(runtime.depot.stack(each.stack)) for each in (finding.moment, release)
+    )
+    if parting := find_parting(using, freeing):
+        yield where_to_look(using, freeing, parting, frees_again=finding.kind == "double-free")
+
+
 def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> Iterator[str]:
+    yield from _where_to_look(runtime, finding)
     if other := finding.overrun_of:
         site = origin.site(origin.places_of(runtime, other.allocation and other.allocation.stack))
         yield sentences.overrun(finding.address - other.address, other.size, site and site.label)

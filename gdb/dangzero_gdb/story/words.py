@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 
 import gdb
-from dangzero_cli.common.calls import own_index
+from dangzero_cli.common import calls
+from dangzero_cli.common.short_names import short_name
 from dangzero_cli.common.text import plural, printable, sized
 from dangzero_gdb.program.places import Place
 
@@ -32,13 +33,19 @@ def stack_lines(entry: str | None, places: Sequence[Place], first: int = 0) -> I
         yield f"  #{first} {entry}"
     if not places:
         yield "  (no frames were recorded: see --frames)"
-    names = [
-        f"#{number} {place.function or '??'}"
-        for number, place in enumerate(places, first + bool(entry))
-    ]
-    width = min(max(map(len, names), default=0), _WIDEST_ALIGNED_NAME)
-    shown = own_index(places, freeing=entry == "free") or 0
-    for index, (name, place) in enumerate(zip(names, places)):
-        yield f"  {name:{width}}   {place.location}"
-        if index == shown and place.source_line is not None:
+    own = calls.own_index(places, freeing=calls.is_freeing(entry)) or 0
+    rows = list(calls.folded(places, [own]))
+    names = {
+        row: f"#{first + bool(entry) + row} {short_name(places[row].function or '??')}"
+        for row in rows
+        if isinstance(row, int)
+    }
+    width = min(max(map(len, names.values()), default=0), _WIDEST_ALIGNED_NAME)
+    for row in rows:
+        if isinstance(row, range):
+            yield f"  {calls.left_out(places, row)}"
+            continue
+        place = places[row]
+        yield f"  {names[row]:{width}}   {place.location}"
+        if row == own and place.source_line is not None:
             yield f"{place.line:>9} | {place.source_line[:_LONGEST_SOURCE_LINE].expandtabs(4)}"
