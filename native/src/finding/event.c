@@ -3,6 +3,8 @@
 #include "base/bits.h"
 #include "heap/pool_chunk.h"
 #include "os/check.h"
+#include "os/invocation.h"
+#include "os/sys.h"
 #include "run/journal.h"
 #include "trace/module.h"
 
@@ -119,6 +121,16 @@ static void add_if_known(struct text *text, const char *name, const char *value)
         text_add(text, ",%q:%q", name, value);
 }
 
+/* The CLI decodes the width of the access from it. */
+static void add_instruction(struct text *text, const ucontext_t *context) {
+    text_add(text, ",\"instruction\":\"");
+    uint8_t byte;
+    for (size_t i = 0; i < LONGEST_INSTRUCTION && sys_try_copy(&byte, context_pc(context) + i, 1);
+         i++)
+        text_add(text, "%x%x", (uint64_t)byte / 16, (uint64_t)byte % 16);
+    text_add(text, "\"");
+}
+
 static void format_count(char field[COUNT_WIDTH + 1], uint64_t count) {
     struct text text = {field, 0, COUNT_WIDTH};
     text_add(&text, "%u", count);
@@ -137,10 +149,14 @@ size_t event_write_finding(const struct finding *finding, const struct holders *
 
     text_add(text, ",\"kind\":%q,\"access\":%q,\"address\":%u", kind_name(finding->kind),
              access_name(finding->access), finding->address);
+    invocation_describe(text);
     add_objects(text, finding);
     add_if_known(text, "region", finding->region);
     add_if_known(text, "noticed", finding->noticed);
+    add_if_known(text, "leak_kind", finding->leak_kind);
     add_if_known(text, "core", core);
+    if (finding->signal)
+        add_instruction(text, finding->context);
     if (finding->absorbed)
         text_add(text, ",\"absorbed\":true");
     if (finding->kind == FINDING_LEAK)
@@ -169,6 +185,10 @@ void event_write_crash(const struct finding *crash) {
     struct moment moment = finding_moment(stack_of_fault(crash->context));
     const siginfo_t *info = crash->signal;
     struct text *text = journal_begin("crash");
+    if (info->si_code > 0) {
+        add_if_known(text, "access", access_name(access_of_fault(crash->context)));
+        add_instruction(text, crash->context);
+    }
     text_add(text, ",\"signal\":%d,\"address\":%u,\"stacks\":{", (int64_t)info->si_signo,
              info->si_code > 0 ? (uintptr_t)info->si_addr : 0);
     add_stack(text, "access", moment, NULL);

@@ -14,6 +14,8 @@
 #include "run/options.h"
 #include "scan/holders.h"
 
+#include <stdlib.h>
+
 /* A process with many findings and a big heap stops looking for holders after this long. */
 #define HOLDERS_BUDGET_NS ((uint64_t)5 * 1000 * 1000 * 1000)
 
@@ -88,12 +90,19 @@ void finding_report(const struct finding *finding) {
         run_with_room(record, finding);
     }
     bool left_to_debugger = (is_new || fatal) && debug_on_finding(finding, fatal);
+    if (fatal && !left_to_debugger && !options.abort)
+        finding_end_process();
+    /* The program's handler of SIGABRT may wait for its other threads, or never return. */
+    runtime_unlock();
     if (fatal && !left_to_debugger)
         finding_end_process();
-    runtime_unlock();
 }
 
 void finding_end_process(void) {
+    if (options.abort) {
+        self.phase = THREAD_READY; /* a fuzzer's handler allocates */
+        abort();
+    }
     sys_exit((int)options.error_exitcode);
 }
 

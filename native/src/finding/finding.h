@@ -24,7 +24,7 @@ struct finding {
     const char *call_name;
 
     /* As in docs/journal.md; NULL or 0 where they do not apply. */
-    const char *region, *noticed;
+    const char *region, *noticed, *leak_kind;
     size_t count, bytes, indirect_bytes;
     bool absorbed;
 };

@@ -27,3 +27,9 @@ const char *kind_name(enum finding_kind kind) {
 const char *access_name(enum access access) {
     return ACCESS_NAMES[access];
 }
+
+enum access access_of_fault(const ucontext_t *context) {
+    return context_was_fetching(context)  ? ACCESS_EXECUTE
+           : context_was_writing(context) ? ACCESS_WRITE
+                                          : ACCESS_READ;
+}

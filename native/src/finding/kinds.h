@@ -1,7 +1,7 @@
 /* schema/kinds.def, for C. */
 #pragma once
 
-#include "base/base.h"
+#include "arch/arch.h"
 
 enum finding_kind {
 #define KIND(id, ...) FINDING_##id,
@@ -27,3 +27,6 @@ bool kind_has(enum finding_kind kind, enum kind_trait trait);
 const char *kind_name(enum finding_kind kind);
 /* NULL for ACCESS_NONE. */
 const char *access_name(enum access access);
+
+/* What the instruction that faulted was doing. */
+enum access access_of_fault(const ucontext_t *context);
