@@ -5,7 +5,7 @@ FLAGS := -O2 -g $(CFLAGS)
 ARCH ?= $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 SOURCES := $(sort $(shell find src -name '*.c' ! -path 'src/arch/*') $(wildcard src/arch/$(ARCH)/*.c))
-HEADERS := $(shell find src schema include -name '*.h')
+HEADERS := $(shell find src schema include tests -name '*.h')
 OBJECTS := $(SOURCES:src/%.c=$(BUILD)/%.o)
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -U_FORTIFY_SOURCE -Isrc -Iinclude -I. -Wall -Wextra
@@ -29,13 +29,31 @@ $(BUILD)/%.o: src/%.c Makefile
 checked:
 	@$(MAKE) BUILD=$(BUILD)/checked CPPFLAGS=-DCHECKED
 
+# The tests link what they use of the lower layers; the rest is dropped unread.
+TESTED := $(filter $(addprefix src/,base/% arch/% os/% run/% backend/% trace/%),$(SOURCES)) \
+	src/heap/aliased/span.c src/finding/diagnose.c
+TESTS := $(wildcard tests/*.c)
+UNIT_OBJECTS := $(patsubst %.c,$(BUILD)/unit/%.o,$(TESTED) $(TESTS))
+SANITIZE := -O1 -g -DCHECKED -ffunction-sections -fdata-sections -fno-strict-aliasing \
+	-fsanitize=undefined -fno-sanitize-recover=all
+
+test: $(BUILD)/unit/unit
+	$< $(SEED)
+
+$(BUILD)/unit/unit: $(UNIT_OBJECTS)
+	$(CC) $(SANITIZE) -Wl,--gc-sections -o $@ $^
+
+$(BUILD)/unit/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(SANITIZE) -MMD -MP -c -o $@ $<
+
 lint:
 	python3 tests/check_layers.py
-	clang-format --dry-run --Werror $(SOURCES) $(HEADERS)
-	printf '%s\n' $(SOURCES) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
+	clang-format --dry-run --Werror $(SOURCES) $(TESTS) $(HEADERS)
+	printf '%s\n' $(SOURCES) $(TESTS) | xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE)
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: checked lint clean
--include $(OBJECTS:.o=.d)
+.PHONY: checked test lint clean
+-include $(OBJECTS:.o=.d) $(UNIT_OBJECTS:.o=.d)

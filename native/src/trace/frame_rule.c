@@ -2,7 +2,6 @@
 
 #include "arch/arch.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 /* The numbers are those of DWARF 5, section 7.24. */
@@ -48,6 +47,7 @@ enum instruction {
     CFA_OPERAND = 0x3f,
 };
 
+/* Nothing is read from `end` on: what lies past it counts as zeros. */
 struct reader {
     const uint8_t *at, *end;
 };
@@ -68,10 +68,15 @@ struct machine {
     size_t depth;
 };
 
+INLINE size_t bytes_left(struct reader reader) {
+    return reader.end - reader.at;
+}
+
 INLINE uint64_t read_fixed(struct reader *reader, size_t size) {
     uint64_t value = 0;
-    memcpy(&value, reader->at, size);
-    reader->at += size;
+    if (size <= bytes_left(*reader))
+        memcpy(&value, reader->at, size);
+    reader->at += lesser(size, bytes_left(*reader));
     return value;
 }
 
@@ -80,7 +85,7 @@ static uint64_t read_varying(struct reader *reader, bool is_signed) {
     unsigned shift = 0;
     uint8_t byte;
     do {
-        byte = *reader->at++;
+        byte = read_fixed(reader, 1);
         value |= (uint64_t)(byte & 0x7f) << (shift % 64);
         shift += 7;
     } while (byte & 0x80);
@@ -116,61 +121,79 @@ static uint64_t read_encoded(struct reader *reader, uint8_t encoding) {
     }
 }
 
-/* Splits off a part that starts with its length. */
+static struct reader split_off(struct reader *reader, size_t length) {
+    struct reader part = {reader->at, reader->at + lesser(length, bytes_left(*reader))};
+    reader->at = part.end;
+    return part;
+}
+
+/* A part that starts with its length. */
 static struct reader read_block(struct reader *reader) {
-    size_t length = read_unsigned(reader);
-    struct reader block = {reader->at, reader->at + length};
-    reader->at = block.end;
-    return block;
+    return split_off(reader, read_unsigned(reader));
 }
 
-static struct reader open_entry(const uint8_t *entry) {
-    struct reader reader = {entry, NULL};
-    size_t length = read_fixed(&reader, 4);
-    reader.end = reader.at + length;
-    return reader;
+/* Empty if `address` is in no readable segment. */
+static struct reader read_from(const struct unwind_tables *tables, uintptr_t address) {
+    for (size_t i = 0; i < tables->count; i++)
+        if (address >= tables->readable[i].start && address < tables->readable[i].end)
+            return (struct reader){(const uint8_t *)address,
+                                   (const uint8_t *)tables->readable[i].end};
+    static const uint8_t nothing[1];
+    return (struct reader){nothing, nothing};
 }
 
-static const uint8_t *find_description(const uint8_t *header, uintptr_t address) {
-    struct reader reader = {header + 4, NULL};
-    if (header[0] != 1 || header[3] != ENCODING_OF_TABLE)
-        return NULL;
-    read_encoded(&reader, header[1]);
-    size_t low = 0, high = read_encoded(&reader, header[2]);
-    const struct { int32_t start, description; } *table = (const void *)reader.at;
+static struct reader open_entry(const struct unwind_tables *tables, uintptr_t address) {
+    struct reader reader = read_from(tables, address);
+    return split_off(&reader, read_fixed(&reader, 4));
+}
+
+/* The address of the last entry that starts at or before `address`, or 0. */
+static uintptr_t find_description(const struct unwind_tables *tables, uintptr_t address) {
+    struct reader reader = read_from(tables, tables->header);
+    uint8_t version = read_fixed(&reader, 1), pointer_encoding = read_fixed(&reader, 1);
+    uint8_t count_encoding = read_fixed(&reader, 1), table_encoding = read_fixed(&reader, 1);
+    read_encoded(&reader, pointer_encoding);
+    size_t low = 0, high = read_encoded(&reader, count_encoding);
+    const struct __attribute__((packed)) {
+        int32_t start, description;
+    } *table = (const void *)reader.at;
+    if (version != 1 || table_encoding != ENCODING_OF_TABLE ||
+        high > bytes_left(reader) / sizeof *table)
+        return 0;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)(header + table[middle].start) <= address)
+        if (tables->header + table[middle].start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? header + table[low - 1].description : NULL;
+    return low ? tables->header + table[low - 1].description : 0;
 }
 
-static void read_augmentation(struct machine *machine, const char *letters, struct reader data) {
-    for (; *letters; letters++) {
-        if (*letters == 'R')
-            machine->address_encoding = *data.at++;
-        else if (*letters == 'L')
-            data.at++;
-        else if (*letters == 'P')
-            read_encoded(&data, *data.at++);
-        else if (*letters == 'S')
+static void read_augmentation(struct machine *machine, struct reader letters, struct reader data) {
+    while (bytes_left(letters)) {
+        char letter = read_fixed(&letters, 1);
+        if (letter == 'R')
+            machine->address_encoding = read_fixed(&data, 1);
+        else if (letter == 'L')
+            read_fixed(&data, 1);
+        else if (letter == 'P')
+            read_encoded(&data, read_fixed(&data, 1));
+        else if (letter == 'S')
             machine->is_signal = true;
     }
 }
 
 /* Returns the common entry's instructions. */
-static struct reader read_common(struct machine *machine, const uint8_t *entry) {
-    struct reader reader = open_entry(entry);
-    reader.at += sizeof(uint32_t) + 1; /* its id and version */
-    const char *letters = (const char *)reader.at;
-    reader.at += strlen(letters) + 1;
+static struct reader read_common(struct machine *machine, struct reader reader) {
+    read_fixed(&reader, sizeof(uint32_t) + 1); /* its id and version */
+    struct reader letters = {reader.at, reader.at};
+    while (read_fixed(&reader, 1))
+        letters.end++;
     machine->code_factor = read_unsigned(&reader);
     machine->data_factor = read_signed(&reader);
     read_unsigned(&reader); /* the return address's register */
-    machine->has_augmentation = letters[0] == 'z';
+    machine->has_augmentation = read_fixed(&letters, 1) == 'z';
     if (machine->has_augmentation)
         read_augmentation(machine, letters, read_block(&reader));
     return reader;
@@ -199,10 +222,10 @@ static void set_base(struct row *row, uint64_t reg) {
 
 static void set_base_expression(struct row *row, struct reader expression) {
     row->base = FRAME_LAST;
-    if (*expression.at++ != OP_BREG_FP)
+    if (read_fixed(&expression, 1) != OP_BREG_FP)
         return;
     row->offset = read_signed(&expression);
-    if (expression.at + 1 == expression.end && *expression.at == OP_DEREF)
+    if (bytes_left(expression) == 1 && *expression.at == OP_DEREF)
         row->base = FRAME_VIA_FP;
 }
 
@@ -236,7 +259,7 @@ static bool run_on_register(struct machine *machine, uint8_t code, struct reader
         return true;
     case CFA_DEFINE_SIGNED:
         set_base(row, reg);
-        row->offset = read_signed(reader) * machine->data_factor;
+        row->offset = (uint64_t)read_signed(reader) * machine->data_factor;
         return true;
     case CFA_DEFINE_REGISTER:
         set_base(row, reg);
@@ -280,7 +303,7 @@ static bool run_one(struct machine *machine, struct reader *reader) {
         row->offset = read_unsigned(reader);
         return true;
     case CFA_DEFINE_OFFSET_SIGNED:
-        row->offset = read_signed(reader) * machine->data_factor;
+        row->offset = (uint64_t)read_signed(reader) * machine->data_factor;
         return true;
     case CFA_DEFINE_EXPRESSION:
         set_base_expression(row, read_block(reader));
@@ -308,19 +331,15 @@ static struct frame_rule rule_of(const struct row *row) {
     return fits && fp_is_known && row->return_is_usual ? rule : (struct frame_rule){0};
 }
 
-struct frame_rule frame_rule_at(uintptr_t address) {
+struct frame_rule frame_rule_at(const struct unwind_tables *tables, uintptr_t address) {
     struct frame_rule none = {.base = FRAME_LAST};
-    struct dl_find_object module;
-    if (_dl_find_object((void *)address, &module) != 0 || !module.dlfo_eh_frame)
-        return none;
-    const uint8_t *description = find_description(module.dlfo_eh_frame, address);
-    if (!description)
+    struct reader own = open_entry(tables, find_description(tables, address));
+    if (!bytes_left(own))
         return none;
 
     struct machine machine = {0};
-    struct reader own = open_entry(description);
-    const uint8_t *link = own.at;
-    struct reader common = read_common(&machine, link - read_fixed(&own, 4));
+    uintptr_t link = (uintptr_t)own.at;
+    struct reader common = read_common(&machine, open_entry(tables, link - read_fixed(&own, 4)));
     machine.location = read_encoded(&own, machine.address_encoding);
     if (address - machine.location >=
         read_encoded(&own, machine.address_encoding & ENCODING_FORMAT))

@@ -21,5 +21,19 @@ struct frame_rule {
     uint8_t base;
 };
 
+enum {
+    MAX_READABLE_SEGMENTS = 12
+};
+
+/* A module's .eh_frame_hdr and its readable segments, outside which damaged tables never lead.
+ * All 0 if there are none. */
+struct unwind_tables {
+    uintptr_t header;
+    size_t count;
+    struct segment_range {
+        uintptr_t start, end;
+    } readable[MAX_READABLE_SEGMENTS];
+};
+
 /* `address` is inside the instruction: a return address less one, or a faulting one. */
-struct frame_rule frame_rule_at(uintptr_t address);
+struct frame_rule frame_rule_at(const struct unwind_tables *tables, uintptr_t address);

@@ -5,6 +5,7 @@
 #include "os/maps.h"
 #include "os/process.h"
 #include "os/region.h"
+#include "os/sys.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -52,18 +53,48 @@ static void read_notes(struct module *module, const Elf64_Phdr *segment) {
     }
 }
 
-static void read_build_id(struct module *module, const Elf64_Ehdr *header) {
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
-    size_t count = getauxval(AT_PHNUM);
-    if (*module->link_map->l_name) {
-        if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
-            return;
-        segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
-        count = header->e_phnum;
+struct segments {
+    const Elf64_Phdr *first, *end;
+};
+
+static struct segments segments_of(const struct dl_find_object *found) {
+    const Elf64_Ehdr *header = found->dlfo_map_start;
+    if (!*found->dlfo_link_map->l_name) {
+        const Elf64_Phdr *first = (const Elf64_Phdr *)getauxval(AT_PHDR);
+        return (struct segments){first, first + getauxval(AT_PHNUM)};
     }
-    for (size_t i = 0; i < count; i++)
-        if (segments[i].p_type == PT_NOTE)
-            read_notes(module, &segments[i]);
+    /* The loader gives a module with holes in parts, of which only the first has the header. */
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
+        header = (const Elf64_Ehdr *)found->dlfo_link_map->l_addr;
+        if (!sys_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
+            return (struct segments){0};
+    }
+    const Elf64_Phdr *first = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
+    return (struct segments){first, first + header->e_phnum};
+}
+
+static void read_build_id(struct module *module, struct segments segments) {
+    for (const Elf64_Phdr *segment = segments.first; segment < segments.end; segment++)
+        if (segment->p_type == PT_NOTE)
+            read_notes(module, segment);
+}
+
+struct unwind_tables module_unwind_tables(uintptr_t address) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_eh_frame)
+        return (struct unwind_tables){0};
+
+    uintptr_t header = (uintptr_t)found.dlfo_eh_frame;
+    struct segments segments = segments_of(&found);
+    struct unwind_tables tables = {.header = header};
+    for (const Elf64_Phdr *segment = segments.first; segment < segments.end; segment++) {
+        uintptr_t start = found.dlfo_link_map->l_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+            tables.count < MAX_READABLE_SEGMENTS)
+            tables.readable[tables.count++] =
+                (struct segment_range){start, start + segment->p_memsz};
+    }
+    return tables;
 }
 
 static void take_mapping_name(const struct mapping *mapping, void *context) {
@@ -96,7 +127,7 @@ uint16_t module_of(uintptr_t address) {
     module->bias = found.dlfo_link_map->l_addr;
     module->inside = address;
     read_path(module);
-    read_build_id(module, found.dlfo_map_start);
+    read_build_id(module, segments_of(&found));
     return module_count++;
 }
 

@@ -2,7 +2,7 @@
  * list, so that old stacks still resolve. The caller holds the runtime lock. */
 #pragma once
 
-#include "base/base.h"
+#include "trace/frame_rule.h"
 
 #include <link.h>
 
@@ -34,3 +34,6 @@ const struct link_map *module_link_map(uintptr_t address);
 
 /* Whether `address` is in libdangzero.so. Needs no lock. */
 bool module_is_runtime(uintptr_t address);
+
+/* Those of the module that holds `address`. Needs no lock. */
+struct unwind_tables module_unwind_tables(uintptr_t address);

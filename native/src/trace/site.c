@@ -25,7 +25,8 @@ static site_id add(uintptr_t address, uint32_t hash) {
         return 0;
     struct site *site = site_get(site_count);
     site->address = address;
-    site->rule = frame_rule_at(address);
+    struct unwind_tables tables = module_unwind_tables(address);
+    site->rule = frame_rule_at(&tables, address);
     site->hidden = module_is_runtime(address);
     site->module = site->hidden ? NO_MODULE : module_of(address);
     return index_add(&by_address, hash, site_count) ? site_count++ : 0;
