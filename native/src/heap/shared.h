@@ -7,6 +7,9 @@
 /* Whether `address` is in a view. */
 bool shared_holds(uintptr_t address);
 
+/* The most memory that has been behind all views at once. */
+size_t shared_size(void);
+
 /* mprotect and MADV_DONTNEED, from a page in a view on. The first returns 0 or a negative errno. */
 long shared_protect(uintptr_t start, size_t size, int protection);
 void shared_discard(uintptr_t start, size_t size);

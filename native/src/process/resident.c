@@ -1,8 +1,8 @@
 #include "process/resident.h"
 
 #include "base/text.h"
+#include "heap/shared.h"
 #include "os/process.h"
-#include "os/region.h"
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "run/coverage.h"
@@ -29,7 +29,7 @@ long resident_peak(long reported) {
     if (!runtime_is_checking || process.is_sandboxed || !is_fuzzer() ||
         !sys_read_file("/proc/self/status", status, sizeof status))
         return reported;
-    uint64_t shared = lesser(kib_of(status, "\nRssShmem:"), regions[REGION_SPANS].used / KIB);
+    uint64_t shared = lesser(kib_of(status, "\nRssShmem:"), shared_size() / KIB);
     peak = greater(peak, kib_of(status, "\nRssAnon:") + kib_of(status, "\nRssFile:") + shared);
     return (long)lesser(peak, (uint64_t)reported);
 }

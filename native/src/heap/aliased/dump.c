@@ -12,6 +12,10 @@ bool shared_dump_covers(uintptr_t address) {
     return address - ALIASES_BASE < ALIASES_LIMIT || region_holds(REGION_SPANS, address);
 }
 
+size_t shared_size(void) {
+    return regions[REGION_SPANS].used;
+}
+
 size_t shared_span_count(void) {
     return span_count;
 }
