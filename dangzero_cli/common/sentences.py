@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from dangzero_cli.common import bounds
 from dangzero_cli.common.text import plural, sized
 
 ABSORBED = "--mode survive absorbed this bug, and the program went on."
@@ -33,6 +34,9 @@ class Facts(NamedTuple):
     allocated_by: str | None = None
     region: str | None = None
     noticed: str | None = None
+    libc_call: bounds.CallExtent | None = None
+    claim: bounds.DeleteClaim | None = None
+    from_canary: bool = False
     # Of a leak.
     objects: int = 0
     lost_bytes: int = 0
@@ -50,12 +54,32 @@ def sentence(facts: Facts) -> str:
         return _leak(facts)
     if facts.kind == "invalid-free":
         return _invalid_free(facts)
+    if facts.kind == "mismatched-free":
+        what = bounds.mismatch(facts.allocated_by or "malloc", facts.claim)
+        return f"{_releaser(facts)} of {_an_object(facts)} {what}"
+    if facts.libc_call:
+        where = "outside every object" if facts.size is None else _place(facts)
+        return f"{facts.access} {where}, in {facts.called}"
     moved = facts.freed_by in _REALLOCATORS
     first_free = "realloc had freed" if moved else "was already freed"
     if facts.kind == "double-free":
-        return f"{facts.called or 'free'} of {_an_object(facts)} that {first_free}"
+        return f"{_releaser(facts)} of {_an_object(facts)} that {first_free}"
     access = f"{_ACCESSES.get(facts.access or '', 'access')} {_place(facts)}"
     return f"{access} that {first_free}" if moved and facts.kind == "use-after-free" else access
+
+
+def details(facts: Facts) -> list[str]:
+    """Whole sentences that add to the headline."""
+    if facts.libc_call:
+        function, access = facts.called or "libc", facts.access or "use"
+        return bounds.call_remarks(function, access, facts.size, facts.libc_call)
+    if facts.kind == "mismatched-free":
+        return [bounds.mismatch_cure(facts.allocated_by or "malloc", facts.claim)]
+    return [bounds.FROM_CANARY] if facts.from_canary else []
+
+
+def _releaser(facts: Facts) -> str:
+    return bounds.plain_name(facts.called or "free")
 
 
 def _leak(facts: Facts) -> str:
@@ -67,7 +91,7 @@ def _leak(facts: Facts) -> str:
 
 
 def _invalid_free(facts: Facts) -> str:
-    call = facts.called or "free"
+    call = _releaser(facts)
     if facts.offset is not None:
         return f"{call} of a pointer {_place(facts)}"
     return f"{call} of {_REGIONS.get(facts.region or '', 'an address')} that was never allocated"
@@ -92,7 +116,9 @@ def access_verb(facts: Facts) -> str:
     """How the heading of the access stack starts."""
     if facts.noticed:
         return _NOTICED.get(facts.noticed, "Noticed")
-    return {"double-free": "Freed again", "invalid-free": "Freed"}.get(facts.kind, "Used")
+    if facts.kind == "double-free":
+        return "Freed again"
+    return "Freed" if facts.kind in ("invalid-free", "mismatched-free") else "Used"
 
 
 def free_verb(kind: str | None, freed_by: str | None) -> str:
@@ -118,8 +144,8 @@ def earlier_write(kind: str) -> str:
 
 
 def overrun(offset: int, size: int, made_in: str | None) -> str:
-    """The other reading of an access that fell on a freed object."""
-    return (
-        f"This could also be an overrun, at offset {offset}, of {sized(size)} that is still live"
-        + (f", allocated in {made_in}." if made_in else ".")
+    """The other reading of an access that fell on a freed object, or between two live ones."""
+    what = "an underrun" if offset < 0 else "an overrun"
+    return f"This could also be {what}, at offset {offset}, of {sized(size)} that is still live" + (
+        f", allocated in {made_in}." if made_in else "."
     )

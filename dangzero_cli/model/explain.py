@@ -7,7 +7,7 @@ import os
 import signal
 from typing import Literal, NamedTuple
 
-from dangzero_cli.common import sentences
+from dangzero_cli.common import bounds, sentences
 from dangzero_cli.common.parting import Parting, where_to_look
 from dangzero_cli.common.sentences import Facts
 from dangzero_cli.common.text import sized
@@ -29,6 +29,7 @@ class Moment(NamedTuple):
 def facts(finding: Finding) -> Facts:
     """What the sentences need to know."""
     target, stacks = finding.object, finding.stacks
+    call, claim = finding.libc_call, finding.mismatch
     return Facts(
         kind=finding.kind,
         access=finding.access,
@@ -40,6 +41,11 @@ def facts(finding: Finding) -> Facts:
         allocated_by=stacks.alloc.entry if stacks.alloc else None,
         region=finding.region,
         noticed=finding.noticed,
+        libc_call=bounds.CallExtent(call.start, call.bytes) if call else None,
+        claim=bounds.DeleteClaim(claim.size, claim.alignment, claim.new_alignment)
+        if claim
+        else None,
+        from_canary=finding.from_canary,
         objects=finding.count,
         lost_bytes=finding.bytes or 0,
         indirect_bytes=finding.indirect_bytes or 0,
@@ -94,7 +100,7 @@ def parting(finding: Finding) -> str | None:
 
 def remarks(finding: Finding) -> list[str]:
     """Whole sentences that qualify the finding."""
-    found = []
+    found = sentences.details(facts(finding))
     if overrun := finding.overrun_of:
         site = overrun.alloc.site if overrun.alloc else None
         found.append(sentences.overrun(overrun.offset, overrun.size, site.label if site else None))
@@ -129,5 +135,7 @@ def holder(place: Holder) -> str:
 
 def crash(event: Crash) -> str:
     """A fatal signal that is no finding."""
+    if event.from_canary:
+        return f"crash: {signal.Signals(event.signal).name}. {bounds.FROM_CANARY.rstrip('.')}"
     address = "" if event.address is None else f" at address {event.address:#x}"
     return f"crash: {signal.Signals(event.signal).name}{address}, which is in no freed object"

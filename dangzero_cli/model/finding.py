@@ -5,9 +5,12 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dangzero_cli import schema
 from dangzero_cli.model.stack import Stack
 
-Kind = Literal["use-after-free", "double-free", "invalid-free", "heap-overflow", "leak"]
+Kind = Literal[
+    "use-after-free", "double-free", "invalid-free", "heap-overflow", "leak", "mismatched-free"
+]
 Access = Literal["read", "write", "execute", "free", "syscall"]
 LeakKind = Literal["definite", "indirect", "possible", "reachable"]
 
@@ -49,6 +52,22 @@ class Overrun(Struct, frozen=True, kw_only=True):
     size: int
     offset: int
     alloc: Stack | None = None
+
+
+class LibcCall(Struct, frozen=True, kw_only=True):
+    """All that the call touches in which an overflow was caught."""
+
+    start: int | None = None  # as an offset in the object
+    bytes: int | None = None  # None for a string that does not end inside the object
+    system: bool = False  # the kernel moves them
+
+
+class Mismatch(Struct, frozen=True, kw_only=True):
+    """What a delete of the right family said of its object."""
+
+    size: int
+    alignment: int | None = None
+    new_alignment: int | None = None
 
 
 class Start(Struct, frozen=True, kw_only=True):
@@ -111,6 +130,9 @@ class Finding(Struct, frozen=True, kw_only=True):
     region: str | None = None  # of an invalid free: stack, global, heap or unknown
     noticed: str | None = None  # when a canary showed an overrun: free, neighbour or exit
     overrun_of: Overrun | None = None
+    libc_call: LibcCall | None = None
+    mismatch: Mismatch | None = None
+    from_canary: bool = False  # the address of an invalid free was read from a canary
     bytes: int | None = None  # lost by a leak
     indirect_bytes: int | None = None
     bytes_by_run: tuple[tuple[int, int], ...] = ()  # in a merged report: a run's index, its bytes
@@ -127,6 +149,16 @@ class Finding(Struct, frozen=True, kw_only=True):
     def fingerprints(self) -> tuple[str, ...]:
         """Those of all its hits."""
         return self.fingerprint, *self.other_fingerprints
+
+    @property
+    def releases(self) -> bool:
+        """Whether the guilty call is one that frees."""
+        return "RELEASES" in schema.KINDS[self.kind].traits
+
+    @property
+    def is_system_call(self) -> bool:
+        """Whether the kernel was to make the access."""
+        return self.access == "syscall" or bool(self.libc_call and self.libc_call.system)
 
     def is_in(self, baseline: Collection[str]) -> bool:
         """A baseline has identities, or fingerprints if the first release recorded it."""

@@ -87,7 +87,9 @@ def _cut(stack: Stack | None) -> Stack | None:
 
 def _stacks(finding: Finding) -> tuple[Stack | None, ...]:
     # Where a canary was noticed says nothing about which bug broke it.
-    access = None if finding.noticed else finding.stacks.access
+    # And only a canary could show what is now caught in libc, or on an empty object's guard.
+    is_empty = finding.kind == "heap-overflow" and finding.object and not finding.object.size
+    access = None if finding.noticed or finding.libc_call or is_empty else finding.stacks.access
     return access, finding.stacks.free, finding.stacks.alloc
 
 

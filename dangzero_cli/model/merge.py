@@ -17,6 +17,7 @@ _GRAVITY = (
     ("heap-overflow", None),
     ("use-after-free", None),
     ("invalid-free", None),
+    ("mismatched-free", None),
     ("leak", None),
 )
 

@@ -29,6 +29,7 @@ class Crash(Struct, frozen=True, kw_only=True):
     address: int | None = None
     stack: Stack | None = None
     process: Process
+    from_canary: bool = False  # it followed a pointer that was read from a canary
 
 
 class Gap(Struct, frozen=True):
@@ -58,6 +59,7 @@ class Run(Struct, frozen=True, kw_only=True):
     processes: int = 0
     mechanisms: tuple[str, ...] = ()
     coverage: Coverage = Coverage()
+    guarded: int | None = None  # with --bounds, the objects that had a guard
     scans: Scans = Scans()
     warnings: tuple[str, ...] = ()
     unchecked: tuple[Gap, ...] = ()  # the warnings, the mode's limits, and how processes ended

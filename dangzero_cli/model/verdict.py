@@ -64,7 +64,13 @@ def coverage(report: Report, verb: str = "protected") -> str:
         return "; ".join([plural(total.objects, "object"), *limits])
     if not total.objects:
         return "; ".join(["no objects allocated", *limits])
-    # Rounded down, so that 100% means every object.
-    percent = total.protected * 1000 // total.objects / 10
-    share = f"{total.protected:,} of {plural(total.objects, 'object')} {verb} ({percent:g}%)"
+    share = f"{total.protected:,} of {plural(total.objects, 'object')} {verb}"
+    share += f" ({_percent(total.protected, total.objects)})"
+    if guarded := [run.guarded for run in report.runs if run.guarded is not None]:
+        share += f", {sum(guarded):,} guarded ({_percent(sum(guarded), total.objects)})"
     return "; ".join([share, *limits])
+
+
+def _percent(part: int, whole: int) -> str:
+    """Rounded down, so that 100% means every object."""
+    return f"{part * 1000 // whole / 10:g}%"

@@ -58,6 +58,7 @@ def _run(run: Run) -> Fields:
         "processes": run.processes,
         "mechanisms": run.mechanisms,
         "coverage": run.coverage,
+        "guarded": run.guarded,
         "scans": run.scans,
         "warnings": run.warnings,
         "unchecked": [gap.text for gap in run.unchecked],
@@ -72,6 +73,7 @@ def _crash(crash: Crash) -> Fields:
     return {
         "signal": crash.signal,
         "address": crash.address,
+        "from_canary": crash.from_canary,
         "stack": _frames(crash.stack),
         "process": _process(crash.process),
     }
@@ -100,6 +102,9 @@ def _finding(finding: Finding) -> Fields:
         "noticed": finding.noticed,
         "overrun_of": overrun
         and {"size": overrun.size, "offset": overrun.offset, "alloc": _frames(overrun.alloc)},
+        "libc_call": finding.libc_call,
+        "mismatch": finding.mismatch,
+        "from_canary": finding.from_canary,
         "bytes": finding.bytes,
         "indirect_bytes": finding.indirect_bytes,
         "leak_kind": (finding.leak_kind or "definite") if finding.kind == "leak" else None,

@@ -8,7 +8,17 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from dangzero_cli.model import Access, HeapObject, Kind, LeakKind, Module, Process, Start
+from dangzero_cli.model import (
+    Access,
+    HeapObject,
+    Kind,
+    LeakKind,
+    LibcCall,
+    Mismatch,
+    Module,
+    Process,
+    Start,
+)
 
 _END_OF_TIME = 1e11  # still a year of four digits
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")  # no C string holds one
@@ -71,6 +81,9 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
     stacks: dict[str, RawStack | None] = {}
     noticed: str | None = None
     overrun_of: RawOverrun | None = None
+    libc_call: LibcCall | None = None
+    mismatch: Mismatch | None = None
+    from_canary: bool = False
     holders: tuple[RawHolder, ...] = ()
     holders_total: int | None = None
     bytes: int | None = None
@@ -82,6 +95,7 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
 
 
 class CrashEvent(_Event, kw_only=True, tag="crash"):
+    from_canary: bool = False
     signal: Signals
     address: int | None = None
     stacks: dict[str, RawStack | None] = {}

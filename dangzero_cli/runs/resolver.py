@@ -40,6 +40,9 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
         region=event.region,
         noticed=event.noticed,
         overrun_of=space.overrun(event.overrun_of) if event.overrun_of else None,
+        libc_call=event.libc_call,
+        mismatch=event.mismatch,
+        from_canary=event.from_canary,
         bytes=event.bytes,
         indirect_bytes=event.indirect_bytes,
         absorbed=event.absorbed,
@@ -53,7 +56,13 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
 def resolve_crash(event: CrashEvent, symbols: Symbolizer) -> Crash:
     """The crash, with its stack."""
     stack = _AddressSpace(event, symbols).stack(event.stacks.get("access"))
-    return Crash(signal=event.signal, address=event.address, stack=stack, process=event.process)
+    return Crash(
+        signal=event.signal,
+        from_canary=event.from_canary,
+        address=event.address,
+        stack=stack,
+        process=event.process,
+    )
 
 
 class _AddressSpace:

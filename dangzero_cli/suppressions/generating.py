@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dangzero_cli.model import Finding, Frame, Stack
 from dangzero_cli.model.text import printable
 from dangzero_cli.suppressions import valgrind_view
-from dangzero_cli.suppressions.entry import Kind
+from dangzero_cli.suppressions.entry import ANY_FRAMES, Kind
 
 MOST_FRAMES = 24  # the most that every version of Valgrind reads
 INDENT = "   "
@@ -32,7 +32,7 @@ def _entry(finding: Finding) -> str:
         if stack and stack.callers:
             site = stack.site.function if stack.site else None
             name = printable(f"{finding.kind} in {site}" if site else finding.kind)
-            lines = [name, kind, *_extra_line(kind, stack), *_frame_lines(stack)]
+            lines = [name, kind, *_extra_line(kind, stack), *_frame_lines(kind, stack)]
             warning = [] if site else [TOO_WIDE]
             return "\n".join([*warning, "{", *(INDENT + line for line in lines), "}"])
     return NO_STACK
@@ -43,9 +43,9 @@ def _candidates(finding: Finding) -> Iterator[tuple[Kind, Stack | None]]:
     if finding.kind == "leak":
         yield Kind.LEAK, stacks.alloc
         return
-    if finding.kind in ("double-free", "invalid-free"):
+    if finding.releases:
         yield Kind.FREE, stacks.access
-    elif finding.access == "syscall" and stacks.access and stacks.access.entry:
+    elif finding.is_system_call and stacks.access and stacks.access.entry:
         yield Kind.PARAM, stacks.access
     elif not finding.noticed:  # where an overrun was noticed is a matter of chance
         yield Kind.ADDR, stacks.access
@@ -59,9 +59,21 @@ def _extra_line(kind: Kind, stack: Stack) -> list[str]:
     return ["match-leak-kinds: definite"] if kind == Kind.LEAK else []
 
 
-def _frame_lines(stack: Stack) -> list[str]:
+def _frame_lines(kind: Kind, stack: Stack) -> list[str]:
+    if entry := _entry_lines(kind, stack.entry or ""):
+        return [*entry, *map(_frame_line, stack.own_frames[1:])][:MOST_FRAMES]
     operators = valgrind_view.operator_frames(stack) if stack.entry else 0
     return [_frame_line(frame) for frame in stack.own_frames[operators:][:MOST_FRAMES]]
+
+
+def _entry_lines(kind: Kind, entry: str) -> list[str]:
+    """For an entry point that Valgrind knows by another name, or sees from the inside."""
+    if prefix := valgrind_view.OPERATORS.get(entry):
+        return [f"fun:{prefix}*"]
+    if kind != Kind.ADDR or not entry:
+        return []
+    family = valgrind_view.string_family(entry)
+    return [f"fun:{family}"] if family and "_chk" not in entry else [ANY_FRAMES, f"fun:{entry}"]
 
 
 def _frame_line(frame: Frame) -> str:

@@ -24,12 +24,13 @@ def match(suppressions: Sequence[Suppression], finding: Finding) -> str | None:
     views = {role: valgrind_view.views(stack) if stack else [] for role, stack in stacks.items()}
     roles = _roles(finding)
     call = _stem(finding.stacks.access.entry or "") if finding.stacks.access else ""
+    from_inside = (Kind.PARAM, Kind.ADDR) if finding.libc_call else (Kind.PARAM,)
     for entry in suppressions:
         candidates = [places for role in roles.get(entry.kind, ()) for places in views[role]]
-        if entry.kind == Kind.PARAM and candidates:
+        if candidates and entry.kind in from_inside:
             if any(_names_the_call(entry.patterns, places) for places in views["access"]):
                 return entry.name
-            if _stem(entry.system_call) != call:
+            if entry.kind == Kind.PARAM and _stem(entry.system_call) != call:
                 continue
         if any(_matches(entry.patterns, places) for places in candidates):
             return entry.name
@@ -45,8 +46,8 @@ def _roles(finding: Finding) -> dict[Kind, tuple[str, ...]]:
         Kind.FREED: ("free",),
         Kind.ALLOCATED: ("alloc",),
     }
-    roles[Kind.FREE if finding.kind in ("double-free", "invalid-free") else Kind.ADDR] = EVERY_STACK
-    if finding.access == "syscall":
+    roles[Kind.FREE if finding.releases else Kind.ADDR] = EVERY_STACK
+    if finding.is_system_call:
         roles[Kind.PARAM] = EVERY_STACK
     if finding.access == "execute":
         roles[Kind.JUMP] = EVERY_STACK

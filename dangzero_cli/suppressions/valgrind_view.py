@@ -17,6 +17,14 @@ BELOW_MAIN = "(below main)"
 PRELOAD = "/usr/libexec/valgrind/vgpreload_memcheck-amd64-linux.so"
 LIBC = "/usr/lib/x86_64-linux-gnu/libc.so.6"
 
+# Our entry points, and how the names of their symbols start.
+OPERATORS = {
+    "operator new": "_Znw",
+    "operator new[]": "_Zna",
+    "operator delete": "_Zdl",
+    "operator delete[]": "_Zda",
+}
+
 _START_UP = {"__libc_start_call_main", "__libc_start_main", "_start"}
 _GLIBC = re.compile(r"/(libc|ld-linux-x86-64)\.so\.\d$")
 _STRING_FUNCTION = re.compile(
@@ -67,9 +75,13 @@ def views(stack: Stack) -> list[list[Place]]:
         callers.append(Place((BELOW_MAIN, *_START_UP), (LIBC,)))
     if stack.entry is None:
         return [callers]
+    if stack.entry.startswith("operator delete"):
+        return [[_replaced((stack.entry, *_ALLOCATOR["free"])), *callers]]
+    if stack.entry in OPERATORS:
+        new = _replaced((stack.entry, *_NEW))
+        return [[new, *callers], [_replaced(("malloc",)), new, *callers]]
     if stack.entry not in _ALLOCATOR:
-        names = tuple(spelling.format(stack.entry) for spelling in _LIBC_SPELLINGS)
-        return [[Place(names, (LIBC, LIBC.removeprefix("/usr"))), *callers]]
+        return [[_libc_function(stack.entry), *callers]]
     entry = _replaced(_ALLOCATOR[stack.entry])
     found = [[entry, *callers]]
     if operators := operator_frames(stack):
@@ -106,6 +118,13 @@ def string_family(name: str) -> str | None:
 
 def _same_code(name: str) -> tuple[str, ...]:
     return next((names for names in _SAME_CODE if name in names), (name,))
+
+
+def _libc_function(name: str) -> Place:
+    spellings = tuple(spelling.format(name) for spelling in _LIBC_SPELLINGS)
+    place = _place(Frame(function=name, module=LIBC))
+    objects = (*place.objects, LIBC.removeprefix("/usr"))
+    return place._replace(functions=(*spellings, *place.functions), objects=objects)
 
 
 def _replaced(names: tuple[str, ...]) -> Place:

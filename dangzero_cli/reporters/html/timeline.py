@@ -6,6 +6,7 @@ Horizontal positions are percentages, so that the drawing stretches and its text
 from itertools import pairwise
 from typing import NamedTuple
 
+from dangzero_cli import schema
 from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.stack import Stack
 from dangzero_cli.model.text import plural
@@ -84,8 +85,8 @@ def _story(finding: Finding) -> list[tuple[str, str, Stack | None]]:
 def _last_title(finding: Finding) -> str:
     if finding.kind == "double-free":
         return "Freed again"
-    if finding.kind == "invalid-free":
-        return "Invalid free"
+    if finding.releases:
+        return schema.KINDS[finding.kind].title
     return _USES.get(finding.access or "", "Used")
 
 

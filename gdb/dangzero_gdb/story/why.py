@@ -107,6 +107,9 @@ def _facts(runtime: Runtime, finding: Finding) -> Facts:
         allocated_by=history.entry_of(runtime, target.allocation if target else None),
         region=finding.region,
         noticed=finding.noticed,
+        libc_call=finding.libc_call,
+        claim=finding.claim,
+        from_canary=finding.from_canary,
     )
 
 
@@ -114,7 +117,7 @@ def _naming(runtime: Runtime, finding: Finding, guilty: gdb.Frame) -> Iterator[s
     target = finding.target
     if not target or not history.has_size(target):
         return
-    elsewhere = finding.access == "syscall" or not places.of_frame(guilty, {}).is_user
+    elsewhere = bool(finding.call_name) or not places.of_frame(guilty, {}).is_user
     name = naming.name_access(
         runtime, target, finding.address, passed=elsewhere or finding.access == "free"
     )
@@ -185,9 +188,12 @@ def _where_to_look(runtime: Runtime, finding: Finding) -> Iterator[str]:
 
 def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> Iterator[str]:
     yield from _where_to_look(runtime, finding)
+    yield from sentences.details(_facts(runtime, finding))
     if other := finding.overrun_of:
         site = origin.site(origin.places_of(runtime, other.allocation and other.allocation.stack))
-        yield sentences.overrun(finding.address - other.address, other.size, site and site.label)
+        yield sentences.overrun(
+            finding.overrun_address - other.address, other.size, site and site.label
+        )
     if finding.noticed:
         yield sentences.earlier_write(finding.kind)
     if finding.absorbed:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from dangzero_cli.common.bounds import CallExtent, DeleteClaim
 from dangzero_gdb.tables.layout import Struct, Tables, number
 from dangzero_gdb.tables.objects import HeapObject, Moment
+
+_UNKNOWN_BYTES = 2**64 - 1
 
 
 class Finding(NamedTuple):
@@ -25,6 +28,10 @@ class Finding(NamedTuple):
     region: str = ""
     noticed: str = ""
     absorbed: bool = False
+    overrun_address: int = 0
+    libc_call: CallExtent | None = None
+    claim: DeleteClaim | None = None
+    from_canary: bool = False
 
 
 def recent_findings(tables: Tables) -> list[Finding]:
@@ -52,7 +59,23 @@ def _finding(row: Struct) -> Finding:
         region=row.text("region"),
         noticed=row.text("noticed"),
         absorbed=bool(row["absorbed"]),
+        overrun_address=row["overrun_address"] or row["address"],
+        libc_call=_call(row.part("libc_call", "extent_of_call"), row.part("object", "object")),
+        claim=_claim(row.part("mismatch", "mismatch")),
+        from_canary=bool(row["from_canary"]),
     )
+
+
+def _call(row: Struct, target: Struct) -> CallExtent | None:
+    start = row["start"] - target["address"] if target["address"] else None
+    size = None if row["bytes"] == _UNKNOWN_BYTES else row["bytes"]
+    return CallExtent(start, size) if row["bytes"] else None
+
+
+def _claim(row: Struct) -> DeleteClaim | None:
+    if not row["is_known"]:
+        return None
+    return DeleteClaim(row["size"], row["alignment"] or None, row["new_alignment"] or None)
 
 
 def _object(row: Struct) -> HeapObject | None:

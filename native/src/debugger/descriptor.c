@@ -97,7 +97,11 @@ EXPORT struct descriptor dangzero_descriptor = {"dangzero descriptor", DESCRIPTO
     FIELD(debug_finding, sp), FIELD(debug_finding, call_name), FIELD(debug_finding, region),
     FIELD(debug_finding, noticed), FINDING_FIELD(kind), FINDING_FIELD(access),
     FINDING_FIELD(address), FINDING_FIELD(object), FINDING_FIELD(overrun_of),
-    FINDING_FIELD(moment), FINDING_FIELD(absorbed),
+    FINDING_FIELD(moment), FINDING_FIELD(absorbed), FINDING_FIELD(overrun_address),
+    FINDING_FIELD(libc_call), FINDING_FIELD(mismatch), FINDING_FIELD(from_canary),
+    STRUCT(extent_of_call), FIELD(extent_of_call, start), FIELD(extent_of_call, bytes),
+    STRUCT(mismatch), FIELD(mismatch, is_known), FIELD(mismatch, size), FIELD(mismatch, alignment),
+    FIELD(mismatch, new_alignment),
     STRUCT(object), FIELD(object, address), FIELD(object, size), FIELD(object, freed),
     FIELD(object, record), FIELD(object, allocation), FIELD(object, release),
     STRUCT(moment), FIELD(moment, stack), FIELD(moment, thread), FIELD(moment, serial),
@@ -110,6 +114,6 @@ EXPORT struct descriptor dangzero_descriptor = {"dangzero descriptor", DESCRIPTO
 
     GLOBAL("journal", journal_words), WORD("debuggee", DEBUGGEE), WORD("summoner", SUMMONER),
     WORD("rerun_alloc", RERUN_ALLOCATION), WORD("rerun_free", RERUN_FREE),
-    WORD("rerun_lineage", RERUN_LINEAGE),
+    WORD("rerun_lineage", RERUN_LINEAGE), WORD("used", USED),
 }};
 /* clang-format on */

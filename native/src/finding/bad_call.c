@@ -2,6 +2,7 @@
  * kernel. */
 #include "finding/evidence.h"
 #include "finding/finding.h"
+#include "heap/canary.h"
 #include "os/lock.h"
 #include "os/maps.h"
 #include "os/thread.h"
@@ -40,7 +41,8 @@ static void report_bad_free(uintptr_t address, struct call call, bool absorbed) 
                               .address = address,
                               .moment = finding_moment(stack_of_call(call)),
                               .call_frame = call.frame,
-                              .absorbed = absorbed};
+                              .absorbed = absorbed,
+                              .from_canary = canary_resembles(address)};
     if (!evidence_find(address, &finding.object) || !object_reaches(&finding.object, address))
         finding.object = (struct object){0};
     if (finding.object.freed && finding.object.address == address)

@@ -5,8 +5,13 @@ enum {
     VECTOR_REACH = 256
 };
 
+static bool fell_short_of_live_object(const struct evidence *evidence) {
+    return evidence->after.address && evidence->after.address - evidence->address <= VECTOR_REACH;
+}
+
 static bool has_live_suspect(const struct evidence *evidence) {
-    return evidence->before.address || evidence->base.address;
+    return evidence->before.address || evidence->base.address ||
+           fell_short_of_live_object(evidence);
 }
 
 static bool is_inside_dead(const struct evidence *evidence) {
@@ -61,7 +66,11 @@ static struct object other_reading(const struct evidence *evidence) {
     if (before->address &&
         object_distance(before, evidence->address) <= greater(before->size, VECTOR_REACH))
         return *before;
-    return evidence->base.address < evidence->address ? evidence->base : (struct object){0};
+    if (fell_short_of_live_object(evidence))
+        return evidence->after;
+    const struct object *base = &evidence->base;
+    bool is_near = object_distance(base, evidence->address) <= greater(base->size, 2 * PAGE);
+    return base->address < evidence->address && is_near ? *base : (struct object){0};
 }
 
 static void blame_dead(const struct evidence *evidence, struct finding *finding) {
@@ -81,6 +90,11 @@ static void blame_before(const struct evidence *evidence, struct finding *findin
     finding->object = evidence->before;
 }
 
+static void blame_after(const struct evidence *evidence, struct finding *finding) {
+    finding->kind = FINDING_HEAP_OVERFLOW;
+    finding->object = evidence->after;
+}
+
 static void blame_base(const struct evidence *evidence, struct finding *finding) {
     finding->kind = FINDING_HEAP_OVERFLOW;
     finding->object = evidence->base;
@@ -98,6 +112,7 @@ static const struct reason {
     {indexed_from_freed_object, blame_dead},
     {jumped, NULL},
     {walked_off_live_object, blame_before},
+    {fell_short_of_live_object, blame_after},
     {indexed_from_live_object, blame_base},
     {landed_after_live_object, blame_before},
 };

@@ -1,6 +1,7 @@
 #include "finding/event.h"
 
 #include "base/bits.h"
+#include "heap/canary.h"
 #include "heap/pool_chunk.h"
 #include "os/check.h"
 #include "os/invocation.h"
@@ -110,10 +111,41 @@ static void add_objects(struct text *text, const struct finding *finding) {
     }
     if (finding->overrun_of.address) {
         text_add(text, ",\"overrun_of\":{");
-        add_place(text, &finding->overrun_of, finding->address);
+        add_place(text, &finding->overrun_of,
+                  finding->overrun_address ? finding->overrun_address : finding->address);
         add_stack(text, "alloc", finding->overrun_of.allocation, NULL);
         text_add(text, "}");
     }
+}
+
+static void add_number_or_null(struct text *text, const char *name, bool is_known, int64_t number) {
+    text_separate(text);
+    text_add(text, is_known ? "%q:%d" : "%q:null", name, number);
+}
+
+static void add_call(struct text *text, const struct finding *finding) {
+    const struct extent_of_call *call = &finding->libc_call;
+    const struct mismatch *mismatch = &finding->mismatch;
+    if (call->bytes) {
+        text_add(text, ",\"libc_call\":{\"system\":%s", call->is_system ? "true" : "false");
+        add_number_or_null(text, "start", finding->object.address,
+                           call->start - finding->object.address);
+        text_add(text, call->bytes == UNKNOWN_BYTES ? "}" : ",\"bytes\":%u}", call->bytes);
+    }
+    if (mismatch->is_known) {
+        text_add(text, ",\"mismatch\":{\"size\":%u", mismatch->size);
+        add_number_or_null(text, "alignment", mismatch->alignment, mismatch->alignment);
+        add_number_or_null(text, "new_alignment", mismatch->new_alignment, mismatch->new_alignment);
+        text_add(text, "}");
+    }
+}
+
+/* An address that no page can have comes with no fault address, so the registers must tell. */
+static bool followed_canary(const struct finding *crash) {
+    bool found = false;
+    for (int i = 0; crash->signal->si_code == SI_KERNEL && i < REGISTER_COUNT; i++)
+        found |= canary_resembles(context_registers(crash->context)[i]);
+    return found;
 }
 
 static void add_if_known(struct text *text, const char *name, const char *value) {
@@ -151,6 +183,9 @@ size_t event_write_finding(const struct finding *finding, const struct holders *
              access_name(finding->access), finding->address);
     invocation_describe(text);
     add_objects(text, finding);
+    add_call(text, finding);
+    if (finding->from_canary)
+        text_add(text, ",\"from_canary\":true");
     add_if_known(text, "region", finding->region);
     add_if_known(text, "noticed", finding->noticed);
     add_if_known(text, "leak_kind", finding->leak_kind);
@@ -185,6 +220,8 @@ void event_write_crash(const struct finding *crash) {
     struct moment moment = finding_moment(stack_of_fault(crash->context));
     const siginfo_t *info = crash->signal;
     struct text *text = journal_begin("crash");
+    if (followed_canary(crash))
+        text_add(text, ",\"from_canary\":true");
     if (info->si_code > 0) {
         add_if_known(text, "access", access_name(access_of_fault(crash->context)));
         add_instruction(text, crash->context);

@@ -86,7 +86,7 @@ static enum access access_of(const ucontext_t *context) {
 /* The fault is then the program's own mprotect, or a jump to data. */
 static bool is_on_own_page(const struct object *live, uintptr_t address) {
     return round_down(address, PAGE) - round_down(live->address, PAGE) <
-           live->address % PAGE + greater(live->size + live->has_canary, 1);
+           live->address % PAGE + live->size + live->has_canary;
 }
 
 bool evidence_gather(const siginfo_t *info, const ucontext_t *context, struct evidence *evidence) {
@@ -105,10 +105,15 @@ bool evidence_gather(const siginfo_t *info, const ucontext_t *context, struct ev
         evidence->pointer = register_into(context, &here, address);
         evidence->has_start = register_into(context, &here, here.address) == here.address;
     }
-    if (is_live) /* a large object's own guard page, on either side */
-        evidence->before = here;
-    else if (live_before(address, &other))
+    /* On a live object's guard it is that object, unless another ends just before the page. */
+    bool may_be_other = !is_live || (here.address > address && address % PAGE < PAGE / 2);
+    if (may_be_other && live_before(address, &other))
         evidence->before = other;
+    else if (is_live)
+        evidence->before = here;
+    uintptr_t next_page = round_down(address, PAGE) + PAGE;
+    if (heap_find(next_page, &other) && !other.freed && other.address - next_page < PAGE)
+        evidence->after = other;
     evidence->canary_is_gone = is_overrun_to_its_end(&evidence->before);
     if (live_base(context, address, &other))
         evidence->base = other;

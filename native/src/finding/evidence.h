@@ -22,6 +22,9 @@ struct evidence {
     struct object before;
     bool canary_is_gone;
 
+    /* The live object that starts just after the page. */
+    struct object after;
+
     /* The nearest live object that a register points to the start of. */
     struct object base;
 };

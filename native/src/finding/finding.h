@@ -8,25 +8,45 @@
 
 #include <signal.h>
 
+/* All the bytes that a call to libc touches; `bytes` is 0 for any other finding. */
+struct extent_of_call {
+    uintptr_t start;
+    size_t bytes;
+    bool is_system;
+};
+
+/* For a string that has no terminator in its object. */
+#define UNKNOWN_BYTES SIZE_MAX
+
+/* What a delete of the right family said of its object, and the alignment that `new` was given. */
+struct mismatch {
+    bool is_known;
+    size_t size, alignment, new_alignment;
+};
+
 struct finding {
     enum finding_kind kind;
     enum access access;
     uintptr_t address;
     /* Their `address` is 0 if there is none. */
     struct object object, overrun_of;
+    /* `address` as `overrun_of` would reach it, if that is through another alias. */
+    uintptr_t overrun_address;
     struct moment moment;
 
     /* The program's registers at a fault; or its call into the runtime, with the name of the libc
-     * function if that was a system call. */
+     * function if it came through a wrapper. */
     const ucontext_t *context;
     const siginfo_t *signal;
     const uintptr_t *call_frame;
     const char *call_name;
+    struct extent_of_call libc_call;
+    struct mismatch mismatch;
 
     /* As in docs/journal.md; NULL or 0 where they do not apply. */
     const char *region, *noticed, *leak_kind;
     size_t count, bytes, indirect_bytes;
-    bool absorbed;
+    bool absorbed, from_canary;
 };
 
 /* This thread, now. */

@@ -4,103 +4,164 @@
 #include "os/lock.h"
 #include "os/sys.h"
 #include "os/world.h"
+#include "run/options.h"
 
-/* A long overrun tramples the canaries of the objects that follow it in memory, and those must
- * not be blamed. These are the damaged objects near the one that was noticed, in order. */
+/* A long overrun tramples the canaries of the objects beside it in memory, and those must not be
+ * blamed. These are the damaged canaries near the object that was noticed, in order. */
 #define NEARBY (256 * KIB)
 enum {
     MAX_DAMAGED = 1024
 };
 
-struct damaged {
-    uintptr_t address, bytes;
-    size_t size;
-    unsigned damage;
+struct canary {
+    /* Its object's address, and where we can read it. */
+    uintptr_t object, start;
+    /* Bit N of `damage` is set if its byte N was overwritten. */
+    uint16_t length, damage;
+    bool is_front;
 };
 
-static struct damaged damaged[MAX_DAMAGED];
+static struct canary damaged[MAX_DAMAGED];
 static size_t damaged_count;
 
-static unsigned damage_of(const struct object *object) {
-    if (!object->has_canary || object->freed)
-        return 0;
+static struct canary canary_of(const struct object *object, bool is_front) {
+    uintptr_t start = is_front ? object->bytes - GRANULE : object->bytes + object->size;
+    struct canary canary = {object->address, start, GRANULE - start % GRANULE, 0, is_front};
+    if (object->freed || !(is_front ? object->has_front_canary : object->has_canary))
+        return canary;
     /* A large object's pages may have been protected by a raw system call. */
-    if (object->record && object->bytes == object->address &&
-        !sys_readable(object->bytes + object->size))
-        return 0;
-    return canary_damage(object->bytes, object->size);
+    if (object->record && object->bytes == object->address && !sys_readable(start))
+        return canary;
+    canary.damage = canary_damage(start - start % GRANULE, start % GRANULE);
+    if (canary.damage && object->record && record_is_excused(object->record))
+        canary.damage = 0;
+    return canary;
+}
+
+static bool is_damaged(const struct object *object) {
+    return canary_of(object, false).damage || canary_of(object, true).damage;
 }
 
 static void collect(const struct object *object, void *context) {
     const struct object *noticed = context;
-    unsigned damage = object->bytes - noticed->bytes + NEARBY < 2 * NEARBY ? damage_of(object) : 0;
-    if (!damage || (damaged_count >= MAX_DAMAGED - 1 && object->address != noticed->address))
+    bool has_room = damaged_count < MAX_DAMAGED - 4 || object->address == noticed->address;
+    if (!has_room || object->bytes - noticed->bytes + NEARBY >= 2 * NEARBY)
         return;
-    size_t place = damaged_count++;
-    for (; place && damaged[place - 1].bytes > object->bytes; place--)
-        damaged[place] = damaged[place - 1];
-    damaged[place] = (struct damaged){object->address, object->bytes, object->size, damage};
+    for (int is_front = 0; is_front < 2; is_front++) {
+        struct canary canary = canary_of(object, is_front);
+        if (!canary.damage)
+            continue;
+        size_t place = damaged_count++;
+        for (; place && damaged[place - 1].start > canary.start; place--)
+            damaged[place] = damaged[place - 1];
+        damaged[place] = canary;
+    }
 }
 
-/* The first's canary is gone to its last byte, and the second's from its first. */
-static bool runs_on(const struct damaged *first, const struct damaged *second) {
-    return first->damage >> (GRANULE - 1 - first->size % GRANULE) && second->damage & 1 &&
-           second->bytes - (first->bytes + first->size) <= PAGE;
+static bool has_lost_last_byte(const struct canary *canary) {
+    return canary->damage >> (canary->length - 1);
+}
+
+static bool touches_its_object(const struct canary *canary) {
+    return canary->is_front ? has_lost_last_byte(canary) : canary->damage & 1;
+}
+
+static bool runs_on(const struct canary *first, const struct canary *second) {
+    return has_lost_last_byte(first) && second->damage & 1 &&
+           (first->object == second->object || second->start - first->start <= PAGE);
+}
+
+struct neighbour_search {
+    const struct canary *canary;
+    struct object *found;
+};
+
+static void look_for_neighbour(const struct object *object, void *context) {
+    const struct neighbour_search *search = context;
+    const struct canary *ours = search->canary;
+    uintptr_t border = ours->is_front ? round_down(object->bytes + object->size, GRANULE) + GRANULE
+                                      : object->bytes - GRANULE;
+    if (object->record && object->address != ours->object &&
+        border == ours->start + (ours->is_front ? 0 : ours->length))
+        *search->found = *object;
+}
+
+/* A trail of damage starts at the end of the object that was overrun, or ends at the start of one
+ * that was underrun. If it does both, or neither, the neighbour on that side is named too. */
+static bool blame(const struct canary *first, const struct canary *last, struct finding *finding) {
+    bool is_overrun = !first->is_front && touches_its_object(first);
+    bool is_underrun = last->is_front && touches_its_object(last);
+    const struct canary *origin = is_underrun && !is_overrun ? last : first;
+    uintptr_t byte = origin->start + __builtin_ctz(origin->damage);
+    if (!heap_find(origin->object, &finding->object))
+        return false;
+    finding->address = finding->object.address + (byte - finding->object.bytes);
+
+    struct object *other = &finding->overrun_of;
+    if (is_overrun && is_underrun)
+        heap_find(last->object, other);
+    else if (!touches_its_object(origin))
+        heap_each_live(look_for_neighbour, &(struct neighbour_search){origin, other});
+    finding->overrun_address = other->address + (byte - other->bytes);
+    return true;
 }
 
 /* Finds where the overrun began, and mends its whole trail so that it is reported once. */
-static struct damaged trace_back(const struct object *noticed) {
+static bool trace_back(const struct object *noticed, struct finding *finding) {
     damaged_count = 0;
     heap_each_live(collect, (void *)noticed);
-    size_t first = 0;
-    while (first < damaged_count && damaged[first].address != noticed->address)
+    struct canary *first = damaged, *end = damaged + damaged_count;
+    while (first < end && first->object != noticed->address)
         first++;
-    if (first == damaged_count)
-        return (struct damaged){0};
-    while (first && runs_on(&damaged[first - 1], &damaged[first]))
+    if (first == end)
+        return false;
+    while (first > damaged && runs_on(first - 1, first))
         first--;
-    size_t last = first;
-    do
-        canary_repair(damaged[last].bytes, damaged[last].size);
-    while (++last < damaged_count && runs_on(&damaged[last - 1], &damaged[last]));
-    return damaged[first];
+    struct canary *last = first;
+    while (last + 1 < end && runs_on(last, last + 1))
+        last++;
+    for (const struct canary *canary = first; canary <= last; canary++)
+        canary_repair(round_down(canary->start, GRANULE), canary->start % GRANULE);
+    return blame(first, last, finding);
 }
 
 static bool confirm(uintptr_t address, struct finding *finding) {
     struct object noticed;
-    struct damaged origin = {0};
+    if (!heap_find(address, &noticed) || (noticed.record && record_is_excused(noticed.record)))
+        return false;
+    runtime_lock();
     signal_set mask = sys_signal_mask(SIG_BLOCK, ALL_SIGNALS);
     bool stopped = world_stop();
-    if (heap_find(address, &noticed) && damage_of(&noticed))
-        origin = trace_back(&noticed);
-    bool confirmed = origin.address && heap_find(origin.address, &finding->object);
+    bool confirmed =
+        heap_find(address, &noticed) && is_damaged(&noticed) && trace_back(&noticed, finding);
     if (stopped)
         world_resume();
     sys_signal_mask(SIG_SETMASK, mask);
-    if (confirmed)
-        finding->address = origin.address + origin.size + __builtin_ctz(origin.damage);
+    runtime_unlock();
     return confirmed;
 }
 
+/* The two canaries of an object may have been broken by two bugs. */
 static void examine(uintptr_t address, const char *noticed, struct call call,
                     void (*before_report)(void)) {
-    struct finding finding = {.kind = FINDING_HEAP_OVERFLOW,
-                              .access = ACCESS_WRITE,
-                              .call_frame = call.frame,
-                              .noticed = noticed};
-    runtime_lock();
-    bool confirmed = confirm(address, &finding);
-    runtime_unlock();
-    if (!confirmed)
-        return;
-    if (call.frame) {
-        finding.moment = finding_moment(stack_of_call(call));
-        if (finding.object.address != address)
-            finding.noticed = "neighbour";
+    for (int side = 0; side < 2; side++) {
+        struct finding finding = {.kind = FINDING_HEAP_OVERFLOW,
+                                  .access = ACCESS_WRITE,
+                                  .call_frame = call.frame,
+                                  .noticed = noticed};
+        if (!confirm(address, &finding))
+            return;
+        if (call.frame) {
+            finding.moment = finding_moment(stack_of_call(call));
+            if (finding.object.address != address)
+                finding.noticed = "neighbour";
+        }
+        if (before_report)
+            before_report();
+        finding_report(&finding);
+        if (!options.keep_going)
+            return;
     }
-    if (before_report)
-        before_report();
-    finding_report(&finding);
 }
 
 void overflow_examine(uintptr_t address, const char *noticed, struct call call) {
@@ -108,10 +169,20 @@ void overflow_examine(uintptr_t address, const char *noticed, struct call call) 
 }
 
 static void check_at_exit(const struct object *object, void *before_report) {
-    if (unlikely(damage_of(object)))
+    if (unlikely(is_damaged(object)))
         examine(object->address, "exit", (struct call){0}, (void (*)(void))before_report);
 }
 
 void overflow_check_all(void (*before_report)(void)) {
     heap_each_live(check_at_exit, (void *)before_report);
+}
+
+static void excuse(const struct object *object, void *unused) {
+    (void)unused;
+    if (object->record)
+        record_excuse(object->record);
+}
+
+void overflow_excuse(uintptr_t address, size_t size) {
+    heap_each_touched(address, size, excuse, NULL);
 }

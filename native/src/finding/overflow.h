@@ -9,3 +9,7 @@ NOINLINE void overflow_examine(uintptr_t address, const char *noticed, struct ca
 
 /* Checks every live object. `before_report` runs ahead of each finding. */
 void overflow_check_all(void (*before_report)(void));
+
+/* A write of `size` bytes at `address` has been reported, so the canaries that it breaks are no
+ * findings. They are not mended: the program may read back what it wrote. */
+void overflow_excuse(uintptr_t address, size_t size);

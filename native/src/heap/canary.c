@@ -23,3 +23,13 @@ void canary_repair(uintptr_t object, size_t size) {
     size_t skipped = size % GRANULE;
     memcpy((char *)object + size, (const char *)&canary_pattern + skipped, GRANULE - skipped);
 }
+
+bool canary_resembles(uintptr_t word) {
+    const size_t reach = 64 * KIB;
+    uintptr_t words[GRANULE / sizeof word];
+    memcpy(words, &canary_pattern, GRANULE);
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (words[i] && word - words[i] + reach < 2 * reach)
+            return true;
+    return false;
+}

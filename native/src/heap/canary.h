@@ -1,4 +1,5 @@
-/* The canary fills the rest of the granule in which an object ends: 1 to 16 bytes. */
+/* The canary fills the rest of the granule in which an object ends: 1 to 16 bytes. A protected
+ * object also has a front canary, the whole granule before it, unless it starts its page. */
 #pragma once
 
 #include "arch/arch.h"
@@ -27,6 +28,17 @@ INLINE void canary_write_after_zeros(uintptr_t object, size_t size) {
 INLINE unsigned canary_damage(uintptr_t object, size_t size) {
     return granule_differences(*canary_granule(object, size), canary_pattern) >> size % GRANULE;
 }
+
+INLINE void canary_write_front(uintptr_t object) {
+    canary_write(object - GRANULE, 0);
+}
+
+INLINE unsigned canary_front_damage(uintptr_t object) {
+    return canary_damage(object - GRANULE, 0);
+}
+
+/* Whether a word is near what a load of one from a canary gives: it may have been indexed. */
+bool canary_resembles(uintptr_t word);
 
 /* Writes the canary's bytes alone, leaving the object as it is. */
 void canary_repair(uintptr_t object, size_t size);

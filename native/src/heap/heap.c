@@ -7,6 +7,8 @@
 static const struct heap *const HEAPS[] = {&aliased_heap, &large_heap, &plain_heap, &sparse_heap,
                                            &spare_heap};
 
+enum guard_side heap_guard_side;
+
 const struct heap *heap_of(uintptr_t address) {
     /* A scan asks this of every word. */
     if (address - ALIASES_BASE >= TABLES_BASE - ALIASES_BASE)
@@ -29,6 +31,15 @@ bool heap_find(uintptr_t address, struct object *object) {
 void heap_each_live(object_visitor *visit, void *context) {
     for (size_t i = 0; i < COUNT_OF(HEAPS); i++)
         HEAPS[i]->each_live(visit, context);
+}
+
+void heap_each_touched(uintptr_t address, size_t size, object_visitor *visit, void *context) {
+    const struct heap *heap = heap_of(address);
+    struct object object;
+    if (heap && heap->each_touched)
+        heap->each_touched(address, size, visit, context);
+    else if (heap_find(address, &object) && !object.freed)
+        visit(&object, context);
 }
 
 void heap_read(const struct object *object, words_visitor *visit, void *context) {

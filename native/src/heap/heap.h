@@ -11,7 +11,7 @@
 struct object {
     uintptr_t address;
     size_t size;
-    bool freed, has_canary;
+    bool freed, has_canary, has_front_canary;
     /* Where we can read a live object, whatever the program did to its alias. */
     uintptr_t bytes;
     /* NULL for an object that is not protected. */
@@ -37,6 +37,9 @@ struct heap {
     enum region_id region;
     unsigned mark_shift;
 
+    /* As heap_each_touched. NULL if such a write can reach only the object that it is near. */
+    void (*each_touched)(uintptr_t address, size_t size, object_visitor *visit, void *context);
+
     /* The program maps, protects or advises on these pages. May be NULL. */
     void (*note_tampering)(uintptr_t start, size_t size);
 
@@ -48,14 +51,21 @@ struct heap {
 
 extern const struct heap aliased_heap, large_heap, plain_heap, sparse_heap, spare_heap;
 
+/* Where --bounds wants objects to have a guard. Set once, at start-up. */
+extern enum guard_side {
+    GUARD_NONE,
+    GUARD_AFTER,
+    GUARD_BEFORE
+} heap_guard_side;
+
 /* The heap whose addresses include `address`, or NULL. */
 const struct heap *heap_of(uintptr_t address);
 
 /* The same question, counting the canonical heap behind the aliases. */
 bool heap_holds(uintptr_t address);
 
-/* The object, live or freed, to which the page or slot of `address` belongs. `address` itself may
- * lie outside its bytes. */
+/* The object, live or freed, to which the page, guard or slot of `address` belongs. `address`
+ * itself may lie outside its bytes. */
 bool heap_find(uintptr_t address, struct object *object);
 
 /* Counts the address just past the end, as C does. */
@@ -72,6 +82,10 @@ INLINE uintptr_t object_distance(const struct object *object, uintptr_t address)
 }
 
 void heap_each_live(object_visitor *visit, void *context);
+
+/* Visits the live objects whose bytes or canaries a write at `address` would change. Pages are
+ * shared, so those include objects at quite other addresses. */
+void heap_each_touched(uintptr_t address, size_t size, object_visitor *visit, void *context);
 
 /* Visits a live object's contents, but for pages that it never touched or cannot read. */
 void heap_read(const struct object *object, words_visitor *visit, void *context);

@@ -82,6 +82,33 @@ INLINE bool record_close(struct record *record, uint64_t shape, struct moment mo
     return true;
 }
 
+/* While an object lives, its `freed` word has room for notes, below the serial number. */
+enum {
+    RECORD_NOTE_ALIGNMENT = 0x7f, /* 1 + the logarithm of what an aligned `new` asked for */
+    RECORD_NOTE_EXCUSED = 0x80,   /* a write that was reported has broken its canaries */
+};
+
+INLINE void record_note_alignment(struct record *record, size_t alignment) {
+    atomic_store_explicit(&record->freed, 1 + __builtin_ctzll(alignment), memory_order_relaxed);
+}
+
+/* 0 unless an aligned `new` made the object. */
+INLINE size_t record_alignment(const struct record *record) {
+    unsigned note =
+        atomic_load_explicit(&record->freed, memory_order_relaxed) & RECORD_NOTE_ALIGNMENT;
+    return note ? (size_t)1 << (note - 1) % 64 : 0;
+}
+
+INLINE void record_excuse(struct record *record) {
+    uint64_t notes = record->freed;
+    if (notes <= RECORD_NOTE_ALIGNMENT) /* or another thread has freed it */
+        atomic_compare_exchange_strong(&record->freed, &notes, notes | RECORD_NOTE_EXCUSED);
+}
+
+INLINE bool record_is_excused(const struct record *record) {
+    return (record->freed & ~(uint64_t)RECORD_NOTE_ALIGNMENT) == RECORD_NOTE_EXCUSED;
+}
+
 _Static_assert(sizeof(struct record) == 24, "the documented cost of an object");
 _Static_assert(SHAPE_PROTECTION_SHIFT + SHAPE_PROTECTION_BITS <= 64, "a shape is one word");
 #define X(name, shift, bits) +SHAPE_MASK(name) /* NOLINT(bugprone-macro-parentheses) */

@@ -24,6 +24,8 @@ static struct large *create(size_t size, size_t alignment, reclaimer *reclaim) {
 static void *publish(struct large *large, stack_id stack) {
     if (large_has_canary(large))
         canary_repair(large->address, large->size);
+    if (large_has_front_canary(large))
+        canary_write_front(large->address);
     if (!stack)
         coverage_count_unprotected();
     struct moment moment = {stack, self.number, stack ? coverage_count_protected() : 1};
@@ -49,6 +51,13 @@ static struct large *live_at(uintptr_t address) {
                : NULL;
 }
 
+static bool has_broken_canary(const struct large *large) {
+    return (large_has_canary(large) && sys_readable(large->address + large->size) &&
+            canary_damage(large->address, large->size)) ||
+           (large_has_front_canary(large) && sys_readable(large->address) &&
+            canary_front_damage(large->address));
+}
+
 /* With the lock, so that a second free cannot unmap the pages while this one reads them. */
 static bool close_record(uintptr_t address, struct call call, stack_id stack) {
     runtime_lock();
@@ -56,8 +65,7 @@ static bool close_record(uintptr_t address, struct call call, stack_id stack) {
     if (large) {
         uint64_t serial = moment_unpack(large->record.allocated, 0).serial;
         debug_on_free(address, serial, stack);
-        if (large_has_canary(large) && sys_readable(address + large->size) &&
-            canary_damage(address, large->size))
+        if (has_broken_canary(large))
             overflow_examine(address, "free", call);
         if (options.keep_going && stack && !large->tampered)
             contents_save(serial, address, large->size);

@@ -3,6 +3,7 @@
 #include "finding/debug.h"
 #include "finding/overflow.h"
 #include "heap/aliased/alias.h"
+#include "heap/aliased/guarded.h"
 #include "heap/saved_contents.h"
 #include "mode/large_object.h"
 #include "mode/mode.h"
@@ -22,7 +23,9 @@ _Static_assert((int)STACK_ID_BITS <= MOMENT_STACK_BITS, "a record holds every st
 
 static __thread unsigned until_retry;
 
-static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment) {
+/* `may_grow` is NULL for an object without a guard. */
+static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment,
+                                              bool (*may_grow)(void)) {
     if (until_retry) {
         until_retry--;
         return 0;
@@ -31,9 +34,12 @@ static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment) {
     for (bool refilled = true; refilled && !address;) {
         runtime_lock();
         reclaim_aliases_if_due();
-        refilled = alias_refill(size);
+        bool is_allowed = !may_grow || may_grow();
+        refilled = is_allowed && (may_grow ? guarded_refill(size) : alias_refill(size));
         runtime_unlock();
-        address = alias_take(size, alignment);
+        if (!is_allowed)
+            return 0;
+        address = may_grow ? guarded_take(size, alignment) : alias_take(size, alignment);
     }
     until_retry = address ? 0 : RETRY_INTERVAL;
     return address;
@@ -52,31 +58,50 @@ INLINE void clear_contents(uintptr_t address, size_t size) {
     }
 }
 
-INLINE void *open_object(uintptr_t address, size_t size, stack_id stack) {
+INLINE void *open_object(uintptr_t address, size_t size, stack_id stack, bool is_guarded) {
     /* Counting is atomic, and would wait for the first store to the new page to miss the TLB. */
     struct moment moment = {stack, self.number, coverage_count_protected()};
     clear_contents(address, size);
-    canary_write_after_zeros(address, size);
+    if (!is_guarded || alias_has_front_canary(address))
+        canary_write_front(address);
+    if (!is_guarded || alias_has_canary(view_at(address), address, size))
+        canary_write_after_zeros(address, size);
     record_open(record_at(address), alias_place(address, size), moment);
     debug_on_allocation(address, moment.serial);
     return (void *)address;
 }
 
-static NOINLINE FLAT void *allocate_any(size_t size, size_t alignment, struct call call,
-                                        stack_id stack) {
+NOINLINE void *protected_allocate_guarded(size_t size, size_t alignment, stack_id stack,
+                                          bool (*may_grow)(void)) {
+    uintptr_t address = guarded_take(size, alignment);
+    if (unlikely(!address) && !(address = take_from_new_view(size, alignment, may_grow)))
+        return NULL;
+    return open_object(address, size, stack, true);
+}
+
+static bool always(void) {
+    return true;
+}
+
+NOINLINE FLAT void *protected_allocate_unguarded(size_t size, size_t alignment, struct call call,
+                                                 stack_id stack) {
     if (unlikely(is_large(size, alignment)))
         return large_object_allocate(size, alignment, stack, reclaim_aliases_if_due);
+    if (unlikely(!size)) { /* a guard costs it nothing */
+        void *empty = protected_allocate_guarded(size, alignment, stack, always);
+        return empty ? empty : unprotected_allocate(size, alignment, call);
+    }
     uintptr_t address = alias_take(size, alignment);
-    if (unlikely(!address) && !(address = take_from_new_view(size, alignment)))
+    if (unlikely(!address) && !(address = take_from_new_view(size, alignment, NULL)))
         return unprotected_allocate(size, alignment, call);
-    return open_object(address, size, stack);
+    return open_object(address, size, stack, false);
 }
 
 static void *allocate(size_t size, size_t alignment, struct call call, stack_id stack) {
     uintptr_t address =
-        likely(size < TINY_LIMIT && alignment == GRANULE) ? alias_take_tiny(size) : 0;
-    return likely(address) ? open_object(address, size, stack)
-                           : allocate_any(size, alignment, call, stack);
+        likely(size - 1 < TINY_LIMIT - 1 && alignment == GRANULE) ? alias_take_tiny(size) : 0;
+    return likely(address) ? open_object(address, size, stack, false)
+                           : protected_allocate_unguarded(size, alignment, call, stack);
 }
 
 FLAT void *protected_allocate(size_t size, size_t alignment, struct call call) {
@@ -92,12 +117,11 @@ INLINE uintptr_t reading_shift(const struct view *view) {
                : view->memory.span - view->memory.base;
 }
 
-INLINE void check_canary(uintptr_t page, uint64_t shape, uintptr_t shift, const char *noticed,
-                         struct call call) {
+INLINE void check_neighbour(uintptr_t page, uint64_t shape, uintptr_t shift, struct call call) {
     uintptr_t address = page + SHAPE_GET(shape, START) * GRANULE;
     if (SHAPE_GET(shape, STATE) == RECORD_LIVE &&
         unlikely(canary_damage(address + shift, SHAPE_GET(shape, SIZE))))
-        overflow_examine(address, noticed, call);
+        overflow_examine(address, "neighbour", call);
 }
 
 /* The neighbours are the objects made just before and just after it. Going by their addresses, with
@@ -105,7 +129,9 @@ INLINE void check_canary(uintptr_t page, uint64_t shape, uintptr_t shift, const 
 INLINE void check_canaries(uintptr_t address, uint64_t shape, size_t pages, struct call call) {
     const struct record *record = record_at(address);
     uintptr_t page = round_down(address, PAGE), shift = reading_shift(view_at(address));
-    check_canary(page, shape, shift, "free", call);
+    if (unlikely(canary_damage(address + shift, SHAPE_GET(shape, SIZE)) |
+                 canary_front_damage(address + shift)))
+        overflow_examine(address, "free", call);
     if (likely(page_in_view(page) > 0)) {
         uint64_t before = record_shape(record - 1);
         size_t back = 1;
@@ -113,10 +139,18 @@ INLINE void check_canaries(uintptr_t address, uint64_t shape, size_t pages, stru
             back += SHAPE_GET(before, SIZE);
             before = record_shape(record - back);
         }
-        check_canary(page - back * PAGE, before, shift, "neighbour", call);
+        check_neighbour(page - back * PAGE, before, shift, call);
     }
     if (likely(page_in_view(page) + pages < VIEW_PAGES))
-        check_canary(page + pages * PAGE, record_shape(record + pages), shift, "neighbour", call);
+        check_neighbour(page + pages * PAGE, record_shape(record + pages), shift, call);
+}
+
+/* It may lack either canary, and has no neighbours. */
+INLINE void check_guarded(uintptr_t address, size_t size, struct call call) {
+    uintptr_t bytes = canonical_of(address);
+    if ((alias_has_front_canary(address) && canary_front_damage(bytes)) ||
+        (alias_has_canary(view_at(address), address, size) && canary_damage(bytes, size)))
+        overflow_examine(address, "free", call);
 }
 
 /* The shape of the live object that starts at `address`, or 0. */
@@ -128,18 +162,24 @@ INLINE uint64_t live_shape(uintptr_t address) {
                : 0;
 }
 
-INLINE void close_object(uintptr_t address, uint64_t shape, size_t pages, struct call call,
-                         stack_id stack) {
+INLINE void close_object(uintptr_t address, uint64_t shape, size_t pages, bool is_guarded,
+                         struct call call, stack_id stack) {
     struct record *record = record_at(address);
     size_t size = SHAPE_GET(shape, SIZE);
     debug_on_free(address, moment_unpack(record->allocated, 0).serial, stack);
-    check_canaries(address, shape, pages, call);
+    struct slot_granules slot = {address % VIEW_BYTES / GRANULE - 1, granules_for(size)};
+    if (is_guarded) {
+        slot = view_slot(view_at(address), address, size);
+        check_guarded(address, size, call);
+    } else {
+        check_canaries(address, shape, pages, call);
+    }
     if (unlikely(options.keep_going))
         contents_save(moment_unpack(record->allocated, 0).serial, canonical_of(address), size);
     struct moment moment = {stack, self.number, allocations_so_far()};
     if (unlikely(!record_close(record, shape, moment)))
         finding_bad_free(address, call);
-    else if (unlikely(!alias_revoke(address, size, pages)))
+    else if (unlikely(!alias_revoke(address, slot, pages)))
         coverage_count_lost();
 }
 
@@ -150,19 +190,20 @@ static NOINLINE FLAT void release_other(uintptr_t address, struct call call) {
         finding_bad_free(address, call);
 }
 
-static NOINLINE FLAT void close_long_object(uintptr_t address, uint64_t shape, struct call call,
-                                            stack_id stack) {
-    close_object(address, shape, shape_pages(shape), call, stack);
+static NOINLINE FLAT void close_any_object(uintptr_t address, uint64_t shape, struct call call,
+                                           stack_id stack) {
+    const struct view *view = view_at(address);
+    close_object(address, shape, shape_pages(view, shape), view->tier >= TIER_EMPTY, call, stack);
 }
 
 static void release_alias(uintptr_t address, struct call call, stack_id stack) {
     uint64_t shape = live_shape(address);
     if (unlikely(!shape))
         finding_bad_free(address, call);
-    else if (likely(address % PAGE + SHAPE_GET(shape, SIZE) < PAGE))
-        close_object(address, shape, 1, call, stack);
+    else if (likely(address % PAGE + SHAPE_GET(shape, SIZE) < PAGE && address % PAGE))
+        close_object(address, shape, 1, false, call, stack);
     else
-        close_long_object(address, shape, call, stack);
+        close_any_object(address, shape, call, stack);
 }
 
 FLAT void protected_release(uintptr_t address, struct call call) {

@@ -41,10 +41,19 @@ bool budget_allow_split(void) {
     return mappings < FEW_MAPPINGS || mappings < max_map_count() / 8 * 6;
 }
 
-bool budget_allow_views(size_t bytes) {
+static size_t room_for_views(void) {
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     sys(SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
-    return bytes <= limit.rlim_cur / ADDRESS_SPACE_SHARE;
+    return limit.rlim_cur / ADDRESS_SPACE_SHARE;
+}
+
+bool budget_allow_views(size_t bytes) {
+    return bytes <= room_for_views();
+}
+
+size_t budget_percent_used(size_t view_bytes) {
+    return greater(mappings > 0 ? mappings * 100 / max_map_count() : 0,
+                   view_bytes ? view_bytes * 100 / (room_for_views() + 1) : 0);
 }
 
 enum limit budget_limit_behind_failure(void) {

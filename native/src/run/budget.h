@@ -17,6 +17,9 @@ bool budget_allow_split(void);
 /* Whether `ulimit -v` has room for `bytes` of views in all. */
 bool budget_allow_views(size_t bytes);
 
+/* How much of the mappings is ours, or of the address space that views may take if that is more. */
+size_t budget_percent_used(size_t view_bytes);
+
 enum limit {
     LIMIT_MAPPINGS,
     LIMIT_ADDRESS_SPACE,

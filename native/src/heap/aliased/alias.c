@@ -1,5 +1,6 @@
 #include "heap/aliased/alias.h"
 
+#include "heap/aliased/guarded.h"
 #include "os/check.h"
 #include "os/lock.h"
 #include "os/memory.h"
@@ -24,30 +25,19 @@ struct owned {
 
 _Atomic size_t alias_dead_pages;
 
-static __thread struct owned owned_views[TIER_COUNT];
+static __thread struct owned owned_views[TIER_EMPTY];
 static __thread size_t unreported_dead;
-static size_t widths[TIER_COUNT];
+static size_t widths[TIER_EMPTY];
 
 INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page, size_t pages) {
     struct view *view = owned->view;
-    uintptr_t address = view->memory.base + first_granule * GRANULE;
-    ASSERT(view->state == VIEW_OWNED);
-    ASSERT(bits_find(view->available, page, page + pages, false) == page + pages);
-    ASSERT(SHAPE_GET(record_shape(record_at(address)), STATE) == RECORD_UNUSED);
-    view->made++;
-    view->reach = greater(view->reach, page + pages);
-    for (size_t i = 0; i < pages; i++) /* for one page, 20 instructions fewer than bits_fill */
-        bits_clear(view->available, page + i);
+    view_hand_out(view, page, pages);
     owned->page = page + pages;
     owned->taken += pages;
-    for (size_t back = 1; back < pages; back++)
-        atomic_store_explicit(&record_at(address)[back].shape, RECORD_TAIL | SHAPE_OF(SIZE, back),
-                              memory_order_relaxed);
-
     backend_grant(&view->memory, page, pages);
     /* The next object's TLB miss can overlap with the program's work. */
     __builtin_prefetch((const void *)view_page(&view->memory, page + pages));
-    return address;
+    return view->memory.base + first_granule * GRANULE;
 }
 
 uintptr_t alias_take(size_t size, size_t alignment) {
@@ -63,9 +53,9 @@ uintptr_t alias_take(size_t size, size_t alignment) {
         size_t first = span_find(view->span, page, count, alignment / GRANULE);
         if (unlikely(!first))
             continue;
-        size_t end = (first + count - 1) / PAGE_GRANULES + 1;
+        size_t end = (first + size / GRANULE) / PAGE_GRANULES + 1;
         if (likely(end == page + 1 || bits_find(view->available, page, end, false) == end) &&
-            likely(span_claim(view->span, first, count)))
+            likely(span_claim(view->span, first - 1, count)))
             return furnish(owned, first, page, end - page);
     }
 }
@@ -106,11 +96,8 @@ bool alias_refill(size_t size) {
         return false;
     owned->end = widen(tier, size);
     /* Not before the tier uses all of a span: a huge page is all there at once. */
-    struct span *span = span_get(owned->view->span);
-    if (owned->end == VIEW_PAGES && !span->huge) {
-        span->huge = true;
-        span_fill(owned->view->memory.span);
-    }
+    if (owned->end == VIEW_PAGES)
+        span_fill(owned->view->span);
     owned->offered = bits_count(owned->view->available, VIEW_WORDS);
     return true;
 }
@@ -124,23 +111,19 @@ static SLOW_PATH void undo_mprotect(uintptr_t address, size_t pages) {
         memory_protect(round_down(address, PAGE), pages * PAGE, PROT_READ_WRITE);
 }
 
-static SLOW_PATH void split(struct view *view, size_t page) {
-    view->whole = false;
-    if (backend->split && span_get(view->span)->huge)
-        backend->split(&view->memory, page);
-}
-
-bool alias_revoke(uintptr_t address, size_t size, size_t pages) {
+bool alias_revoke(uintptr_t address, struct slot_granules slot, size_t pages) {
     struct view *view = view_at(address);
     size_t page = page_in_view(address);
     ASSERT(view_is_mapped(view) && !bits_test(view->dead, page));
     ASSERT(SHAPE_GET(record_shape(record_at(address)), STATE) == RECORD_FREED);
     if (unlikely(view->tampered))
         undo_mprotect(address, pages);
-    if (unlikely(view->whole))
-        split(view, page);
-    bool revoked = backend_revoke(&view->memory, page, pages);
-    span_release(view->span, address % VIEW_BYTES / GRANULE, granules_for(size));
+    bool revoked = true;
+    if (likely(slot.count)) { /* an empty object's page was never open */
+        view_split(view, page);
+        revoked = backend_revoke(&view->memory, page, pages);
+        span_release(view->span, slot.first, slot.count);
+    }
     bits_set_atomic(view->dead, page);
 
     unreported_dead += pages;
@@ -153,9 +136,10 @@ bool alias_revoke(uintptr_t address, size_t size, size_t pages) {
 
 void alias_thread_exit(void) {
     runtime_lock();
-    for (enum tier tier = 0; tier < TIER_COUNT; tier++)
+    for (enum tier tier = 0; tier < TIER_EMPTY; tier++)
         if (owned_views[tier].view)
             view_release(owned_views[tier].view, true);
+    guarded_release_views();
     alias_forget_views();
     alias_dead_pages += unreported_dead;
     unreported_dead = 0;
@@ -164,4 +148,5 @@ void alias_thread_exit(void) {
 
 void alias_forget_views(void) {
     memset(owned_views, 0, sizeof owned_views);
+    guarded_forget_views();
 }

@@ -7,8 +7,8 @@
 /* Pages revoked since the last sweep, give or take a batch for each thread. */
 extern _Atomic size_t alias_dead_pages;
 
-/* Room for an object and its canary; the caller fills it and opens its record. 0 if the thread
- * needs alias_refill first. `alignment` is below a page. */
+/* Room for an object, which is not empty, and its canaries; the caller fills it and opens its
+ * record. 0 if the thread needs alias_refill first. `alignment` is below a page. */
 uintptr_t alias_take(size_t size, size_t alignment);
 
 /* A quick try on the next page alone, for a size below TINY_LIMIT and the usual alignment. 0 leaves
@@ -24,7 +24,7 @@ bool alias_refill(size_t size);
 
 /* Revokes an object whose record the caller has closed, and releases its slot. Once this returns
  * true, no thread can reach it. */
-bool alias_revoke(uintptr_t address, size_t size, size_t pages);
+bool alias_revoke(uintptr_t address, struct slot_granules slot, size_t pages);
 
 /* Gives up the calling thread's views. Takes the runtime lock. */
 void alias_thread_exit(void);

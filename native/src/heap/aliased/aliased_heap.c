@@ -1,6 +1,7 @@
 /* heap.h's questions, for objects in views. */
 #include "arch/arch.h"
 #include "heap/aliased/alias.h"
+#include "heap/aliased/guarded.h"
 #include "heap/reading.h"
 
 static bool read_alias(uintptr_t page, struct object *object) {
@@ -8,12 +9,14 @@ static bool read_alias(uintptr_t page, struct object *object) {
     object->address = page + SHAPE_GET(shape, START) * GRANULE;
     object->size = SHAPE_GET(shape, SIZE);
     object->bytes = canonical_of(object->address);
-    object->has_canary = true;
+    object->has_canary = alias_has_canary(view_at(page), object->address, object->size);
+    object->has_front_canary = alias_has_front_canary(object->address);
     return heap_read_record(record_at(page), shape, object);
 }
 
 static bool find(uintptr_t address, struct object *object) {
-    return read_alias(alias_first_page(address), object);
+    return read_alias(alias_first_page(address), object) ||
+           read_alias(alias_first_page(guarded_page_of(address)), object);
 }
 
 static void each_live_in_view(const struct view *view, object_visitor *visit, void *context) {
@@ -30,6 +33,31 @@ static void each_live(object_visitor *visit, void *context) {
     for (size_t index = 0; index < view_count; index++)
         if (view_is_mapped(view_get(index)))
             each_live_in_view(view_get(index), visit, context);
+}
+
+/* The part of the write that lies in one view reaches every view of the same span. */
+static void each_touched_in_span(uintptr_t start, uintptr_t end, object_visitor *visit,
+                                 void *context) {
+    uintptr_t low = canonical_of(start), high = low + (end - start);
+    struct object object;
+    for (size_t index = 0; index < view_count; index++) {
+        const struct view *view = view_get(index);
+        if (!view_is_mapped(view) || view->span != view_at(start)->span)
+            continue;
+        for (size_t page = page_in_view(start); page <= page_in_view(end - 1); page++)
+            if (read_alias(alias_first_page(view_page(&view->memory, page)), &object) &&
+                !object.freed && object.bytes - GRANULE < high &&
+                round_down(object.bytes + object.size, GRANULE) + GRANULE > low)
+                visit(&object, context);
+    }
+}
+
+static void each_touched(uintptr_t address, size_t size, object_visitor *visit, void *context) {
+    for (uintptr_t end = address + lesser(size, ALIASES_LIMIT), stop;
+         address < end && region_holds(REGION_ALIASES, address); address = stop) {
+        stop = lesser(end, round_down(address, VIEW_BYTES) + VIEW_BYTES);
+        each_touched_in_span(address, stop, visit, context);
+    }
 }
 
 static void read_object(const struct object *object, words_visitor *visit, void *context) {
@@ -52,7 +80,8 @@ static void read_all(words_visitor *visit, void *context) {
 /* A pointer into any page of an object keeps all of them. */
 static void sweep_long_objects(struct view *view, const uint64_t *marked) {
     for (size_t page = 0; (page = bits_find(view->dead, page, VIEW_PAGES, true)) < VIEW_PAGES;) {
-        size_t end = page + shape_pages(record_shape(record_at(view_page(&view->memory, page))));
+        size_t end =
+            page + shape_pages(view, record_shape(record_at(view_page(&view->memory, page))));
         if (bits_find(marked, page, end, true) == end) {
             bits_fill(view->dead, page, page + 1, false);
             bits_fill(view->stale, page, end, true);
@@ -66,6 +95,11 @@ static void sweep_view(struct view *view, const uint8_t *marks) {
     uint64_t marked[VIEW_WORDS];
     for (size_t word = 0; word < VIEW_WORDS; word++)
         marked[word] = pack_flags(marks + word * WORD_BITS);
+    /* The pointer just past a guarded object's end is on its guard. */
+    for (size_t word = 0; view->tier > TIER_EMPTY && word < VIEW_WORDS; word++) {
+        uint64_t next = word + 1 < VIEW_WORDS ? marked[word + 1] & view->guards[word + 1] : 0;
+        marked[word] |= (marked[word] & view->guards[word]) >> 1 | next << (WORD_BITS - 1);
+    }
     if (view->tier >= TIER_MEDIUM) {
         sweep_long_objects(view, marked);
         return;
@@ -89,6 +123,7 @@ const struct heap aliased_heap = {
     .each_live = each_live,
     .read = read_object,
     .read_all = read_all,
+    .each_touched = each_touched,
     .sweep = sweep,
     .region = REGION_ALIASES,
     .mark_shift = __builtin_ctzll(PAGE),

@@ -11,7 +11,8 @@ bool shared_holds(uintptr_t address) {
 }
 
 static bool live_object_on(uintptr_t page, struct object *object) {
-    return shared_holds(page) && heap_find(page, object) && !object->freed;
+    return shared_holds(page) && !bits_test(view_at(page)->guards, page_in_view(page)) &&
+           heap_find(page, object) && !object->freed;
 }
 
 /* Programs round outward, so the range may cover revoked pages. Those stay as they are. The

@@ -10,7 +10,11 @@
 enum {
     /* A crowded span is tried again once this much of it has been released. */
     ROOMY_GRANULES = SPAN_GRANULES / 6,
-    ONE_PAGE_GRANULES = KIB / GRANULE,
+    /* A guarded object takes a page, so its span is judged by those that are free; but only after
+     * about this much was released. */
+    ROOMY_PAGES = VIEW_PAGES / 4,
+    RECOUNT_GRANULES = 2 * ROOMY_PAGES,
+    ONE_PAGE_GRANULES = KIB / GRANULE + 1,
     PAGE_WORDS = PAGE_GRANULES / WORD_BITS,
     /* Places for longer objects are spaced in this many steps for each doubling of size. */
     SPACING_STEPS_LOG2 = 3,
@@ -39,10 +43,26 @@ static bool add_span(enum tier tier) {
     return true;
 }
 
-static bool has_room_for(struct span *span, enum tier tier) {
+static bool is_roomy(size_t index) {
+    const struct span *span = span_get(index);
+    bool is_guarded = span->tier > TIER_EMPTY;
+    if (span->crowded && span->released < (is_guarded ? RECOUNT_GRANULES : ROOMY_GRANULES))
+        return false;
+    if (!is_guarded)
+        return true;
+    uint64_t used[VIEW_WORDS];
+    span_used_pages(index, used);
+    if (VIEW_PAGES - bits_count(used, VIEW_WORDS) >= ROOMY_PAGES)
+        return true;
+    span_mark_crowded(index);
+    return false;
+}
+
+static bool has_room_for(size_t index, enum tier tier) {
+    struct span *span = span_get(index);
     if (!span->view_count)
         span->tier = tier;
-    else if (span->tier != tier || (span->crowded && span->released < ROOMY_GRANULES))
+    else if (span->tier != tier || !is_roomy(index))
         return false;
     span->crowded = false;
     return true;
@@ -53,7 +73,7 @@ bool span_choose(enum tier tier, size_t *index) {
     static size_t current[TIER_COUNT];
     for (size_t tried = 0; tried < span_count; tried++) {
         *index = (current[tier] + tried) % span_count;
-        if (has_room_for(span_get(*index), tier)) {
+        if (has_room_for(*index, tier)) {
             current[tier] = *index;
             return true;
         }
@@ -75,7 +95,11 @@ void span_collapse(uintptr_t address) {
     failures = sys(SYS_madvise, address, VIEW_BYTES, MADV_COLLAPSE) == 0 ? 0 : failures + 1;
 }
 
-void span_fill(uintptr_t address) {
+void span_fill(size_t index) {
+    uintptr_t address = span_address(index);
+    if (span_get(index)->huge)
+        return;
+    span_get(index)->huge = true;
     if (backend->maps_spans)
         span_collapse(address);
     else
@@ -99,13 +123,13 @@ void span_release_memory(size_t index) {
 
 static size_t first_fit(const uint64_t *bits, size_t page, size_t count, size_t alignment) {
     size_t end = (page + 1) * PAGE_GRANULES;
-    for (size_t first = page * PAGE_GRANULES + FIRST_GRANULE;;) {
-        first = round_up(bits_find(bits, first, end, false), alignment);
+    for (size_t first = page * PAGE_GRANULES;;) {
+        first = round_up(bits_find(bits, first, end, false) + 1, alignment) - 1;
         if (first + count > end)
             return 0;
         size_t taken = bits_find(bits, first, first + count, true);
         if (taken == first + count)
-            return first;
+            return first + 1;
         first = taken;
     }
 }
@@ -118,8 +142,8 @@ static size_t spaced_fit(const uint64_t *bits, size_t page, size_t count, size_t
     size_t spacing = round_up(count, greater(step, 2 * alignment));
     size_t start = page * PAGE_GRANULES, end = start + PAGE_GRANULES;
     size_t first = (start + spacing - 1 - alignment) / spacing * spacing + alignment;
-    for (; first < end && first + count <= SPAN_GRANULES; first += spacing)
-        if (bits_find(bits, first, first + count, true) == first + count)
+    for (; first < end && first - 1 + count <= SPAN_GRANULES; first += spacing)
+        if (bits_find(bits, first - 1, first - 1 + count, true) == first - 1 + count)
             return first;
     return 0;
 }
@@ -153,16 +177,16 @@ bool span_claim(size_t index, size_t first, size_t count) {
 
 /* A tiny object stays within one word of the bitmap, which is then searched without a loop. */
 size_t span_take_tiny(size_t index, size_t page, size_t count) {
-    uint64_t *bits = span_bits(index), barred = bits_ones(FIRST_GRANULE);
-    for (size_t at = page * PAGE_WORDS; at < (page + 1) * PAGE_WORDS; at++, barred = 0) {
+    uint64_t *bits = span_bits(index);
+    for (size_t at = page * PAGE_WORDS; at < (page + 1) * PAGE_WORDS; at++) {
         uint64_t seen = __atomic_load_n(&bits[at], __ATOMIC_RELAXED);
-        uint64_t places = bits_short_runs(~(seen | barred), count);
+        uint64_t places = bits_short_runs(~seen, count);
         if (!places)
             continue;
         size_t place = (size_t)__builtin_ctzll(places);
         if (likely(__atomic_compare_exchange_n(&bits[at], &seen, seen | bits_ones(count) << place,
                                                false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
-            return at * WORD_BITS + place;
+            return at * WORD_BITS + place + 1;
     }
     return 0;
 }

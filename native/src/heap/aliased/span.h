@@ -12,9 +12,6 @@
 enum {
     PAGE_GRANULES = PAGE / GRANULE,
     SPAN_GRANULES = VIEW_BYTES / GRANULE,
-    /* No object starts a page. An overrun of the alias before it then faults on no object's
-     * bytes, and cannot pass for a use after free. */
-    FIRST_GRANULE = 1,
 };
 
 /* Objects of the first two tiers lie within one page. */
@@ -23,10 +20,14 @@ enum tier {
     TIER_SMALL,
     TIER_MEDIUM,
     TIER_BIG,
+    /* Those of guarded.h. */
+    TIER_EMPTY,
+    TIER_GUARDED_SHORT,
+    TIER_GUARDED_LONG,
     TIER_COUNT
 };
 
-#define TINY_LIMIT (8 * GRANULE)
+#define TINY_LIMIT (7 * GRANULE)
 /* From here on an object is large, as in glibc. */
 #define SPAN_OBJECT_LIMIT (128 * KIB)
 
@@ -34,9 +35,11 @@ INLINE enum tier tier_of(size_t size) {
     return (size >= TINY_LIMIT) + (size >= KIB) + (size >= 12 * KIB);
 }
 
-/* With room for the canary. */
+/* With room for both canaries. The front one is on the object's first page, so no such object
+ * starts a page: an overrun of the alias before it faults on no object's bytes, and cannot pass for
+ * a use after free. */
 INLINE size_t granules_for(size_t size) {
-    return size / GRANULE + 1;
+    return size / GRANULE + 2;
 }
 
 struct span {
@@ -74,8 +77,9 @@ void span_mark_crowded(size_t index);
  * one fault in place of 32, and its pages are mapped at a tenth of the price. */
 void span_collapse(uintptr_t address);
 
-/* Gives a span whose every page is about to be used its memory, in one call. */
-void span_fill(uintptr_t address);
+/* Gives a span whose every page is about to be used its memory, in one call, unless it has
+ * had that. */
+void span_fill(size_t index);
 
 /* The pages on which the span has objects. */
 void span_used_pages(size_t index, uint64_t used[VIEW_WORDS]);
@@ -83,8 +87,8 @@ void span_used_pages(size_t index, uint64_t used[VIEW_WORDS]);
 /* Gives the memory of a span that has no views back to the kernel. */
 void span_release_memory(size_t index);
 
-/* Looks for `count` free granules that start in `page`; `alignment` is in granules. Returns the
- * first of them, or 0. */
+/* Looks for `count` free granules that start in `page`. Returns the second of them, where
+ * the object goes, or 0. `alignment` is the object's, in granules. */
 size_t span_find(size_t index, size_t page, size_t count, size_t alignment);
 
 /* False if another thread took one of the granules first. */

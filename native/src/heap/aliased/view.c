@@ -55,6 +55,7 @@ static void start_afresh(struct view *view, size_t span) {
     memset(view->available, 0xff, sizeof view->available);
     memset(view->dead, 0, sizeof view->dead);
     memset(view->stale, 0, sizeof view->stale);
+    memset(view->guards, 0, sizeof view->guards);
     view->made = view->cleared = view->reach = 0;
     view->tampered = false;
     view->whole = true;
@@ -93,7 +94,9 @@ static struct view *map_new(size_t span) {
 }
 
 static void reopen_stale(struct view *view) {
-    bool are_open = backend->reopen_all && backend->reopen_all(&view->memory, view->stale);
+    /* The page of an empty object is never open. */
+    bool are_open = view->tier == TIER_EMPTY ||
+                    (backend->reopen_all && backend->reopen_all(&view->memory, view->stale));
     for (struct run run = {0}; bits_next_run(view->stale, VIEW_PAGES, &run);) {
         if (!are_open && !backend->reopen(&view->memory, run.start, run.end - run.start))
             continue;
@@ -112,6 +115,10 @@ static struct view *take_ready(size_t span) {
         }
     }
     return NULL;
+}
+
+size_t view_mapped_bytes(void) {
+    return backend->maps_spans ? mapped_count * VIEW_BYTES : 0;
 }
 
 static enum limit exceeded_limit(void) {
@@ -230,12 +237,27 @@ void view_live_pages(const struct view *view, uint64_t live[VIEW_WORDS]) {
     memset(live, 0, VIEW_WORDS * sizeof *live);
     for (size_t page = 0; page < view->reach; page++) {
         uint64_t shape = record_shape(&records_of(view)[page]);
-        if (SHAPE_GET(shape, STATE) == RECORD_LIVE)
-            bits_fill(live, page, page + shape_pages(shape), true);
+        if (SHAPE_GET(shape, STATE) == RECORD_LIVE && SHAPE_GET(shape, SIZE))
+            bits_fill(live, page, page + shape_pages(view, shape), true);
     }
 }
 
-/* Revokes all that was ever handed out but the live objects. */
+void view_split_slowly(struct view *view, size_t page) {
+    view->whole = false;
+    if (backend->split && span_get(view->span)->huge)
+        backend->split(&view->memory, page);
+}
+
+bool view_revoke_all(struct view *view, const uint64_t pages[VIEW_WORDS]) {
+    if (backend->revoke_all && backend->revoke_all(&view->memory, pages))
+        return true;
+    bool revoked = true;
+    for (struct run run = {0}; bits_next_run(pages, VIEW_PAGES, &run);)
+        revoked &= backend->revoke(&view->memory, run.start, run.end - run.start);
+    return revoked;
+}
+
+/* Revokes the guards, and all that was ever handed out but the live objects. */
 static void restore_revocations(struct view *view) {
     uint64_t gaps[VIEW_WORDS] = {0}, live[VIEW_WORDS];
     bits_fill(gaps, 0, view->reach, true);
@@ -243,14 +265,10 @@ static void restore_revocations(struct view *view) {
     for (size_t word = 0; word < VIEW_WORDS; word++) {
         view->stale[word] |= view->available[word] & gaps[word];
         view->available[word] &= ~gaps[word];
-        gaps[word] &= ~live[word];
+        gaps[word] = (gaps[word] & ~live[word]) | view->guards[word];
     }
     view->whole = !bits_count(gaps, VIEW_WORDS);
-    if (backend->revoke_all && backend->revoke_all(&view->memory, gaps))
-        return;
-    /* The backend warns of a failure, so the run is not called clean. */
-    for (struct run run = {0}; bits_next_run(gaps, VIEW_PAGES, &run);)
-        (void)backend->revoke(&view->memory, run.start, run.end - run.start);
+    (void)view_revoke_all(view, gaps); /* after its warning, the run is not called clean */
 }
 
 void view_restore_protections(const struct view *view) {

@@ -7,6 +7,7 @@
 
 #include "heap/aliased/span.h"
 #include "heap/record.h"
+#include "os/check.h"
 
 enum view_state {
     VIEW_VACANT,   /* not mapped, and nothing points into it */
@@ -23,6 +24,8 @@ struct view {
     uint64_t dead[VIEW_WORDS];
     /* Pages that it has cleared. They stay revoked, with their records, until they are needed. */
     uint64_t stale[VIEW_WORDS];
+    /* Pages that stay revoked, for the sake of guarded objects. Only the owner changes this. */
+    uint64_t guards[VIEW_WORDS];
     /* Objects ever made here, and those of them that the reclaimer cleared. */
     uint32_t made, cleared;
     uint32_t span;
@@ -72,10 +75,58 @@ INLINE uintptr_t canonical_of(uintptr_t address) {
     return view_at(address)->memory.span + address % VIEW_BYTES;
 }
 
-/* The pages of the object whose first record has this shape. */
-INLINE size_t shape_pages(uint64_t shape) {
-    return (SHAPE_GET(shape, START) * GRANULE + SHAPE_GET(shape, SIZE)) / PAGE + 1;
+/* These two say whether an object has the canary before it and the one after it. Only a guarded
+ * one can lack them. */
+INLINE bool alias_has_front_canary(uintptr_t address) {
+    return address % PAGE != 0;
 }
+
+INLINE bool alias_has_canary(const struct view *view, uintptr_t address, size_t size) {
+    return likely((address + size) % PAGE != 0) || view->tier < TIER_EMPTY;
+}
+
+/* The pages of the object whose first record has this shape. */
+INLINE size_t shape_pages(const struct view *view, uint64_t shape) {
+    size_t start = SHAPE_GET(shape, START) * GRANULE, size = SHAPE_GET(shape, SIZE);
+    return greater((start + size) / PAGE + alias_has_canary(view, start, size), 1);
+}
+
+/* The granules of its span that an object takes, with its canaries. */
+struct slot_granules {
+    size_t first, count;
+};
+
+INLINE struct slot_granules view_slot(const struct view *view, uintptr_t address, size_t size) {
+    size_t front = alias_has_front_canary(address);
+    return (struct slot_granules){address % VIEW_BYTES / GRANULE - front,
+                                  front + size / GRANULE + alias_has_canary(view, address, size)};
+}
+
+/* The owner gives these pages to a new object, whose first record it has yet to open. */
+INLINE void view_hand_out(struct view *view, size_t page, size_t pages) {
+    struct record *record = record_at(view_page(&view->memory, page));
+    ASSERT(view->state == VIEW_OWNED);
+    ASSERT(bits_find(view->available, page, page + pages, false) == page + pages);
+    ASSERT(SHAPE_GET(record_shape(record), STATE) == RECORD_UNUSED);
+    view->made++;
+    view->reach = greater(view->reach, page + pages);
+    for (size_t i = 0; i < pages; i++) /* for one page, 20 instructions fewer than bits_fill */
+        bits_clear(view->available, page + i);
+    for (size_t back = 1; back < pages; back++)
+        atomic_store_explicit(&record[back].shape, RECORD_TAIL | SHAPE_OF(SIZE, back),
+                              memory_order_relaxed);
+}
+
+SLOW_PATH void view_split_slowly(struct view *view, size_t page);
+
+/* Before `page` is revoked. Needs no lock. */
+INLINE void view_split(struct view *view, size_t page) {
+    if (unlikely(view->whole))
+        view_split_slowly(view, page);
+}
+
+/* False if one of them is still open; the backend has warned of that. */
+bool view_revoke_all(struct view *view, const uint64_t pages[VIEW_WORDS]);
 
 INLINE bool view_is_mapped(const struct view *view) {
     return view->state == VIEW_OWNED || view->state == VIEW_IDLE;
@@ -86,6 +137,9 @@ INLINE bool view_has_live_objects(const struct view *view) {
 }
 
 void view_live_pages(const struct view *view, uint64_t live[VIEW_WORDS]);
+
+/* The address space that views take. */
+size_t view_mapped_bytes(void);
 
 /* Takes a view with room for the tier, or says why not and returns NULL. */
 struct view *view_acquire(enum tier tier);

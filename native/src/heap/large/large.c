@@ -1,6 +1,7 @@
 #include "heap/large/large.h"
 
 #include "heap/canary.h"
+#include "heap/heap.h"
 #include "heap/large/large_cache.h"
 #include "os/check.h"
 #include "os/lock.h"
@@ -44,7 +45,7 @@ struct extent {
 static struct extent extent_of(const struct large *large) {
     if (large->padded)
         return (struct extent){unit_address(large->first_unit), large->unit_count * LARGE_UNIT};
-    return (struct extent){large->address, pages_of(large->size)};
+    return (struct extent){round_down(large->address, PAGE), pages_of(large->size)};
 }
 
 static bool find_units(struct large *large) {
@@ -100,15 +101,19 @@ struct large *large_create(size_t size, size_t alignment) {
         return NULL;
     runtime_lock();
     struct large *large = create(size, greater(alignment, PAGE));
+    if (large && heap_guard_side == GUARD_AFTER && alignment < PAGE)
+        large->address += pages_of(size) - round_up(size, alignment);
     runtime_unlock();
     return large;
 }
 
 void large_furnish(struct large *large) {
-    large->moved = !large->padded && large_cache_take(large->address, pages_of(large->size));
+    struct extent extent = extent_of(large);
+    large->moved = !large->padded && large_cache_take(extent.start, extent.size);
 }
 
 bool large_move(struct large *from, struct large *to) {
+    ASSERT(from->address % PAGE == 0 && to->address % PAGE == 0);
     if (from->tampered || from->padded || to->padded ||
         !region_refill(from->address, pages_of(from->size), to->address, pages_of(to->size)))
         return false;

@@ -47,10 +47,15 @@ INLINE struct large *large_at(uintptr_t address) {
 
 /* One that ends with its last page has none: the next byte faults. */
 INLINE bool large_has_canary(const struct large *large) {
-    return large->size % PAGE != 0 && !large->tampered;
+    return (large->address + large->size) % PAGE != 0 && !large->tampered;
 }
 
-/* Maps a zeroed object, whose canary and record the caller writes. NULL if there is no memory. */
+/* Only --bounds after moves one from the start of its page. */
+INLINE bool large_has_front_canary(const struct large *large) {
+    return large->address % PAGE != 0 && !large->tampered;
+}
+
+/* Maps a zeroed object, whose canaries and record the caller writes. NULL if there is no memory. */
 struct large *large_create(size_t size, size_t alignment);
 
 /* Gives a new object the pages of freed ones, if there are any. */

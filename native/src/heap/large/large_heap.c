@@ -10,6 +10,7 @@ static bool read_large(struct large *large, struct object *object) {
     object->address = object->bytes = large->address;
     object->size = large->size;
     object->has_canary = large_has_canary(large);
+    object->has_front_canary = large_has_front_canary(large);
     return heap_read_record(&large->record, record_shape(&large->record), object);
 }
 
