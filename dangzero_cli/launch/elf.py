@@ -10,12 +10,14 @@ from collections.abc import Iterator
 
 MAGIC = b"\x7fELF"
 _HEADER = struct.Struct("<4xB13xH12xQQ8xH2xH")
-_SEGMENT = struct.Struct("<I4xQ16xQ16x")
+_SEGMENT = struct.Struct("<IIQ16xQ16x")
 _SECTION = struct.Struct("<4xI16xQQI20x")
 _SYMBOL = struct.Struct("<I2xH16x")
 _ELFCLASS64 = 2
 _EM_X86_64 = 62
+_PT_LOAD = 1
 _PT_INTERP = 3
+_PF_X = 1
 _SHT_DYNSYM = 11
 
 
@@ -24,6 +26,7 @@ class Elf:
 
     def __init__(self, path: str) -> None:
         self.loader: str | None = None
+        self.code: list[tuple[int, int]] = []  # where it starts and ends in the file
         self._names = self._symbols = b""
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
             width, machine, segments, sections, segment_count, section_count = _HEADER.unpack_from(
@@ -33,7 +36,7 @@ class Elf:
             self.is_native: bool = self.is_64_bit and machine == _EM_X86_64
             self.is_loadable: bool = segment_count > 0
             if self.is_native:
-                self._read_loader(data, segments, segment_count)
+                self._read_segments(data, segments, segment_count)
                 self._read_symbols(data, sections, section_count)
 
     def mentions(self, name: str) -> bool:
@@ -48,8 +51,10 @@ class Elf:
             for start, section in _SYMBOL.iter_unpack(self._symbols)
         )
 
-    def _read_loader(self, data: mmap.mmap, start: int, count: int) -> None:
-        for kind, offset, size in _table(data, _SEGMENT, start, count):
+    def _read_segments(self, data: mmap.mmap, start: int, count: int) -> None:
+        for kind, flags, offset, size in _table(data, _SEGMENT, start, count):
+            if kind == _PT_LOAD and flags & _PF_X and offset + size <= len(data):
+                self.code.append((offset, offset + size))
             if kind == _PT_INTERP:
                 self.loader = os.fsdecode(data[offset : offset + size].partition(b"\0")[0])
 

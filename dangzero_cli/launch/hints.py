@@ -1,6 +1,7 @@
-"""Switches that make a language runtime use malloc, where its own pools would hide bugs.
+"""What the user should know before a program starts: mostly, pools that would hide its bugs.
 
-They are the user's to set, as they change how the program runs.
+The switches that make a language runtime use malloc are the user's to set, as they change how the
+program runs.
 """
 
 import os
@@ -9,7 +10,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from dangzero_cli.common.ownership import is_system_binary
+from dangzero_cli.launch import client_requests
 from dangzero_cli.launch.program import Program
+from dangzero_cli.model.options import Options
 
 
 class _Switch(Struct):
@@ -27,7 +31,34 @@ _SWITCHES = (
 )
 
 
-def pool_hints(program: Program) -> Iterator[str]:
+def for_program(program: Program, options: Options) -> Iterator[str]:
+    """Each hint that applies."""
+    if options.mode != "detect":
+        return
+    yield from _unset_switches(program)
+    if _has_valgrind_pools(program):
+        yield (
+            f"{os.path.basename(program.binary)} describes its own pools to Valgrind, and we "
+            "cannot see into them; to check their objects too, use the calls of dangzero.h"
+        )
+    if _is_fuzzing(program) and not options.abort:
+        yield "libFuzzer saves the input of a finding only if you add --abort"
+
+
+def _has_valgrind_pools(program: Program) -> bool:
+    # A distribution builds without them, and searching its large programs would slow each start.
+    if not program.elf or is_system_binary(os.path.abspath(program.binary)):
+        return False
+    return client_requests.describes_pools(program.binary, program.elf.code)
+
+
+def _is_fuzzing(program: Program) -> bool:
+    """Given files, libFuzzer only replays them."""
+    is_fuzzer = program.elf and program.elf.mentions("__sanitizer_purge_allocator")
+    return bool(is_fuzzer) and not any(map(os.path.isfile, program.command[1:]))
+
+
+def _unset_switches(program: Program) -> Iterator[str]:
     """A sentence for each switch that applies to the program and is not set."""
     name = os.path.basename(program.binary)
     for switch in _SWITCHES:

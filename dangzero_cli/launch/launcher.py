@@ -20,6 +20,8 @@ class Launch(Struct, frozen=True, kw_only=True):
     journal: Path
     writable: tuple[Path, ...]  # the directories that the runtime writes to
     options: Options
+    # On the host, this is given the program's pid before the program starts.
+    announce: Callable[[int], None] | None = None
 
 
 class Outcome(Struct, frozen=True):

@@ -41,7 +41,12 @@ class Options(_Declared, frozen=True, kw_only=True):
     suppressions: tuple[str, ...] = ()
     source_map: tuple[tuple[str, str], ...] = ()
     baseline: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
     guest: GuestOptions = GuestOptions()
+    # Those of dangzero-valgrind. options.def explains the first two.
+    skip_descendants: bool = False
+    loss_records: int = 0
+    leak_findings: tuple[str, ...] = ()  # the kinds of leak that count, besides definite ones
 
     @property
     def goes_on(self) -> bool:
@@ -58,10 +63,17 @@ class Options(_Declared, frozen=True, kw_only=True):
 
     def variables(self) -> dict[str, str]:
         """The settings, as the runtime reads them."""
-        return {
+        declared = {
             option.variable: value if isinstance(value, str) else str(int(value))
             for option, value in self._effective("RUN")
         }
+        rare = {
+            # A pattern cannot hold the separator, but ? matches it.
+            "DANGZERO_SKIP": ":".join(pattern.replace(":", "?") for pattern in self.skip),
+            "DANGZERO_SKIP_DESCENDANTS": int(self.skip_descendants),
+            "DANGZERO_LOSS_RECORDS": self.loss_records,
+        }
+        return declared | {name: str(value) for name, value in rare.items() if value}
 
     def flags(self) -> tuple[str, ...]:
         """The options of `run` that decide what is found, where they are not the default."""

@@ -12,6 +12,8 @@ from dangzero_cli.symbols.binary import Lack
 QUERY_TIMEOUT = 10  # seconds
 KERNEL_LIBRARY = "linux-vdso.so.1"  # has no file
 
+# A run keeps the names that it found.
+_AGAIN = ". Then run it again."
 _REASONS = {
     Lack.FILE: "is gone or cannot be read, so its frames have no names.",
     Lack.PERMISSION: "was named by a process that is not root, so root reads it only if every "
@@ -25,6 +27,11 @@ _OLDER_NAMES = (
     (r"libc6|libc-bin", "libc6-dbg"),
     (r"(python3\.\d+)(-minimal)?", r"\1-dbg"),
     (r"(libpython3\.\d+)(-minimal|-stdlib)?", r"\1-dbg"),
+    (r"perl|perl-base|libperl[\d.]+", "perl-debug"),
+    (r"libkrb5.*|libk5crypto3|libgssapi-krb5-2", "libkrb5-dbg"),
+    (r"(binutils|binutils-x86-64-linux-gnu|libbinutils|libctf0|libctf-nobfd0)", r"\1-dbg"),
+    (r"(liblua5\.[134]-0|libdb5\.3|libpcre3|libxdmcp6|libxxf86vm1)", r"\1-dbg"),
+    (r"libnl-(\w+-)?3-200", "libnl-3-200-dbg"),
     (r"(openjdk-\d+)-j.*", r"\1-dbg"),
 )
 
@@ -36,12 +43,12 @@ def hint(path: str, lack: Lack) -> str | None:
     if lack in _REASONS:
         return f"{name} {_REASONS[lack]}"
     if not is_system_binary(path):
-        return f"{name} has no debug information: build it with -g, and do not strip it."
+        return f"{name} has no debug information: build it with -g, and do not strip it{_AGAIN}"
     package = _debug_package(path)
     if package is None:
-        return f"{name} has no debug information: install its debug package."
+        return f"{name} has no debug information: install its debug package{_AGAIN}"
     archive = ", from the distribution's debug archive" if package.endswith("-dbgsym") else ""
-    return f"{name} has no debug information: install {package}{archive}."
+    return f"{name} has no debug information: install {package}{archive}{_AGAIN}"
 
 
 def edited_source(source: str, binary: str) -> str | None:

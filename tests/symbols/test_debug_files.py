@@ -2,14 +2,19 @@
 
 import lzma
 import os
+import re
 import shutil
+import subprocess
 import time
 import zlib
+from pathlib import Path
 
 import pytest
 
 from dangzero_cli.model import Module
 from dangzero_cli.symbols import Symbolizer, debug_files
+from dangzero_cli.symbols.binary import Lack
+from dangzero_cli.symbols.hints import hint
 from dangzero_cli.symbols.symbolizer import OPEN_BINARIES
 from tests.symbols.helpers import (
     LIBC,
@@ -186,8 +191,31 @@ def test_without_dpkg_the_hint_is_general(monkeypatch, tmp_path):
     module = module_of("/usr/bin/env")
     monkeypatch.setenv("PATH", str(tmp_path))
 
-    assert Symbolizer().hint(module) == "env has no debug information: install its debug package."
+    assert Symbolizer().hint(module) == (
+        "env has no debug information: install its debug package. Then run it again."
+    )
 
 
 def test_there_is_no_hint_where_nothing_is_missing():
     assert Symbolizer().hint(module_of(LIBC)) is None
+
+
+def debug_packages():
+    """The packages of Debian's main archive that hold debug files, by build id."""
+    listing = subprocess.check_output(["apt-cache", "dumpavail"], text=True)
+    entries = re.findall(r"^Package: (\S+)\n(?:.+\n)*?Build-Ids: (.+)", listing, re.MULTILINE)
+    return {build_id: name for name, build_ids in entries for build_id in build_ids.split()}
+
+
+def test_a_hint_names_the_package_that_has_the_debug_file():
+    """Debian makes no -dbgsym package for a binary whose debug file is in its main archive."""
+    packages = debug_packages()
+    libraries = Path("/usr/lib/x86_64-linux-gnu").glob("*.so.*")
+    paths = [*(each for each in libraries if not each.is_symlink()), "/usr/bin/perl"]
+    notes = subprocess.run(["readelf", "-n", *paths], capture_output=True, text=True).stdout
+    found = re.findall(r"^File: (.+)\n(?:(?!File: ).*\n)*?.*Build ID: (\w+)", notes, re.MULTILINE)
+    expected = {path: packages[build_id] for path, build_id in found if build_id in packages}
+    assert "perl-debug" in packages.values()
+    expected["/usr/bin/perl"] = "perl-debug"  # even if apt has a later perl than ours
+    for path, package in expected.items():
+        assert f"install {package}. Then run it again." in hint(path, Lack.DEBUG_INFO), path

@@ -19,11 +19,14 @@ def spawn(launch: Launch, mask: Iterable[int]) -> int:
     on_child_exit = signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     parent = os.getpid()
     errors, report_error = os.pipe()
+    gate, open_gate = os.pipe()
     child = os.fork()
     if child == 0:
         try:
             _die_with(parent)
             signal.signal(signal.SIGCHLD, on_child_exit)
+            os.close(open_gate)
+            os.read(gate, 1)
             _restore_signals(mask)
             os.execve(launch.executable, launch.command, launch.environment)
         except OSError as error:
@@ -31,6 +34,10 @@ def spawn(launch: Launch, mask: Iterable[int]) -> int:
         finally:
             os._exit(NotExecutableError.exit_status)
     os.close(report_error)
+    os.close(gate)
+    if launch.announce:
+        launch.announce(child)
+    os.close(open_gate)
     with open(errors, "rb") as pipe:
         failure = pipe.read()
     if failure:
