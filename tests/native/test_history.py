@@ -63,7 +63,7 @@ def test_an_invalid_free_says_where_the_pointer_leads(dangzero, source, region):
 
 
 @pytest.mark.parametrize(
-    ("options", "depth"), [((), 16), (("--frames", 3), 3), (("--frames", 60), 60)]
+    ("options", "depth"), [((), 64), (("--frames", 3), 3), (("--frames", 60), 60)]
 )
 def test_stacks_are_as_deep_as_asked(dangzero, options, depth):
     stacks = dangzero.run(*options, build("detect/deep.c", "-O2")).finding["stacks"]

@@ -5,7 +5,8 @@
 
 enum {
 #define FLAG(...)
-#define NUMBER(name, fallback, greatest, ...) GREATEST_##name = (greatest),
+#define NUMBER(name, fallback, greatest, ...)                                                      \
+    DEFAULT_##name = (fallback), GREATEST_##name = (greatest),
 #define CHOICE(...)
 #define TEXT(...)
 #include "schema/options.def"

@@ -15,12 +15,6 @@ const char *const entry_names[ENTRY_COUNT] = {
 #undef X
 };
 
-union stack_buffer {
-    struct stack stack;
-    /* One more frame, to hash in pairs. */
-    char room[sizeof(struct stack) + (MAX_FRAMES + 1) * sizeof(site_id)];
-};
-
 static struct index by_frames;
 static stack_id next_id = ENTRY_COUNT;
 
@@ -28,8 +22,9 @@ static size_t size_of(const struct stack *stack) {
     return sizeof *stack + stack->depth * sizeof(site_id);
 }
 
-static struct stack *stored(stack_id id) {
-    return (struct stack *)((char *)region_table(REGION_STACKS) + (size_t)id * STACK_UNIT);
+stack_id stack_native(stack_id id) {
+    bool has_script = id >= ENTRY_COUNT && depot_entry(id)->entry == KEPT_WITH_SCRIPT;
+    return has_script ? depot_entry(id)->frames[0] : id;
 }
 
 struct stack *stack_get(stack_id id) {
@@ -38,11 +33,12 @@ struct stack *stack_get(stack_id id) {
         ENTRIES(X)
 #undef X
     };
-    return id < ENTRY_COUNT ? (struct stack *)bare[id] : stored(id);
+    id = stack_native(id);
+    return id < ENTRY_COUNT ? (struct stack *)bare[id] : depot_entry(id);
 }
 
-static bool is_same(stack_id id, const void *key) {
-    const struct stack *ours = key, *theirs = stored(id);
+bool depot_has_at(stack_id id, const void *draft) {
+    const struct stack *ours = draft, *theirs = depot_entry(id);
     if (ours->entry != theirs->entry || ours->depth != theirs->depth)
         return false;
     uint32_t difference = 0;
@@ -52,43 +48,52 @@ static bool is_same(stack_id id, const void *key) {
 }
 
 static stack_id add(const struct stack *stack, uint32_t hash) {
+    /* A script's stacks must not take the room of the native ones. */
+    bool is_native = stack->entry < ENTRY_COUNT;
+    stack_id limit = (1 << STACK_ID_BITS) / (is_native ? 1 : 2);
     stack_id id = next_id, end = id + round_up(size_of(stack), STACK_UNIT) / STACK_UNIT;
-    if (end < 1 << STACK_ID_BITS && region_grow(REGION_STACKS, (size_t)end * STACK_UNIT)) {
-        memcpy(stored(id), stack, size_of(stack));
-        next_id = end;
-        if (index_add(&by_frames, hash, id))
-            return id;
-    }
-    WARN_ONCE("there was no room for more distinct stacks, so some findings may lack "
-              "theirs; use a lower --frames");
-    return stack->entry;
+    if (end >= limit || !region_grow(REGION_STACKS, (size_t)end * STACK_UNIT))
+        return 0;
+    memcpy(depot_entry(id), stack, size_of(stack));
+    next_id = end;
+    return index_add(&by_frames, hash, id) ? id : 0;
 }
 
 static SLOW_PATH stack_id find_or_add(const struct stack *stack, uint32_t hash) {
     runtime_lock();
-    stack_id id = index_find(&by_frames, hash, is_same, stack);
+    stack_id id = index_find(&by_frames, hash, depot_has_at, stack);
     if (!id)
         id = add(stack, hash);
     runtime_unlock();
     return id;
 }
 
-static stack_id intern(union stack_buffer *buffer, enum entry entry, size_t depth) {
-    struct stack *stack = &buffer->stack;
-    *stack = (struct stack){.entry = entry, .depth = depth};
-    stack->frames[depth] = 0;
-    uint64_t mixed = hash_mix(0, entry);
+stack_id depot_keep(struct stack *draft) {
+    size_t depth = draft->depth;
+    atomic_init(&draft->pattern, 0);
+    draft->frames[depth] = 0;
+    uint64_t mixed = hash_mix(0, draft->entry);
     for (size_t i = 0; i < depth; i += 2)
-        mixed = hash_mix(mixed, stack->frames[i] | (uint64_t)stack->frames[i + 1] << 32);
+        mixed = hash_mix(mixed, draft->frames[i] | (uint64_t)draft->frames[i + 1] << 32);
     uint32_t hash = mixed >> 32;
-    stack_id id = index_find(&by_frames, hash, is_same, stack);
-    return likely(id) ? id : find_or_add(stack, hash);
+    stack_id id = index_find(&by_frames, hash, depot_has_at, draft);
+    return likely(id) ? id : find_or_add(draft, hash);
 }
 
-static NOINLINE stack_id unwind_call(struct call call) {
-    union stack_buffer buffer;
-    size_t depth = unwind(cursor_of_caller(call.frame), buffer.stack.frames, options.frames);
-    stack_id stack = intern(&buffer, call.entry, depth);
+INLINE stack_id keep_unwound(struct cursor cursor, enum entry entry, size_t most) {
+    DEPOT_DRAFT(MAX_FRAMES) draft;
+    draft.stack.entry = entry;
+    draft.stack.depth = unwind(cursor, draft.stack.frames, most);
+    stack_id id = depot_keep(&draft.stack);
+    if (likely(id))
+        return id;
+    WARN_ONCE("there was no room for more distinct stacks, so some findings may lack "
+              "theirs; use a lower --frames");
+    return entry;
+}
+
+static NOINLINE FLAT stack_id unwind_call(struct call call) {
+    stack_id stack = keep_unwound(cursor_of_caller(call.frame), call.entry, options.frames);
     stack_cache_learn(call, stack);
     return stack;
 }
@@ -101,11 +106,9 @@ stack_id stack_of_call(struct call call) {
 }
 
 stack_id stack_of_fault(const ucontext_t *context) {
-    union stack_buffer buffer;
     struct cursor cursor = cursor_of_context(context);
     /* A jump to data has no rule, but the call that made it left a return address. */
     if (context_jumped_to_fault(context))
         cursor_step(&cursor, (struct frame_rule){sizeof(uintptr_t), 0, FRAME_AT_SP});
-    return intern(&buffer, ENTRY_NONE,
-                  unwind(cursor, buffer.stack.frames, greater(options.frames, 1)));
+    return keep_unwound(cursor, ENTRY_NONE, greater(options.frames, 1));
 }

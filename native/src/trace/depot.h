@@ -55,6 +55,33 @@ struct stack {
     site_id frames[];
 };
 
+/* The depot keeps a script's stacks too. These stand for `entry`, and say what `frames` holds. */
+enum {
+    KEPT_WITH_SCRIPT = 0x100, /* the id of a native stack, and that of a KEPT_SCRIPT_STACK */
+    KEPT_SCRIPT_STACK,        /* ids of KEPT_SCRIPT_FRAME, innermost first */
+    KEPT_SCRIPT_FRAME,        /* a struct script_frame, up to the end of its text */
+};
+
+/* Room to put an entry together. It has one word more, as they are hashed in pairs. */
+#define DEPOT_DRAFT(words)                                                                         \
+    union {                                                                                        \
+        struct stack stack;                                                                        \
+        char room[sizeof(struct stack) + ((words) + 1) * sizeof(site_id)];                         \
+    }
+
+INLINE struct stack *depot_entry(stack_id id) {
+    return (struct stack *)((char *)region_table(REGION_STACKS) + (size_t)id * STACK_UNIT);
+}
+
+/* The id of a draft whose `entry`, `depth` and `frames` are set; 0 if there is no room. */
+stack_id depot_keep(struct stack *draft);
+
+bool depot_has_at(stack_id id, const void *draft);
+
+/* The id without the script's side, for those who tell paths through native code apart. */
+stack_id stack_native(stack_id id);
+
+/* The native frames. */
 struct stack *stack_get(stack_id id);
 
 stack_id stack_of_call(struct call call);

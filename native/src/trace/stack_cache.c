@@ -48,17 +48,21 @@ static bool note(struct draft *draft, uintptr_t place, uint64_t value, uint64_t 
 }
 
 /* Walks as `unwind` does. False if that takes any but the usual steps. */
-static bool draw_up(struct draft *draft) {
+static bool draw_up(struct draft *draft, const struct stack *stack) {
     struct cursor cursor = cursor_of_caller(draft->base);
     uintptr_t fp_place = (uintptr_t)draft->base;
-    for (size_t depth = 0; draft->address_count < MAX_STEPS;) {
+    for (size_t depth = 0, most = options.frames; draft->address_count < MAX_STEPS;) {
         site_id id = site_at(cursor.address);
         if (!id || !note(draft, return_address_place(cursor.sp), cursor.address + 1,
                          &draft->addresses[draft->address_count++]))
             return false;
         struct frame_rule rule = site_get(id)->rule;
         depth += !site_get(id)->hidden;
-        if (depth == options.frames || rule.base == FRAME_LAST)
+        if (depth > stack->depth)
+            return false;
+        if (depth == most)
+            most = unwind_further(stack->frames, depth);
+        if (depth == most || rule.base == FRAME_LAST)
             return true;
         if (rule.base == FRAME_AT_FP && !note(draft, fp_place, cursor.fp - (uintptr_t)draft->base,
                                               &draft->pointers[draft->pointer_count++]))
@@ -74,7 +78,7 @@ static void add(struct call call, stack_id stack) {
     static struct draft draft;
     draft.base = call.frame;
     draft.address_count = draft.pointer_count = draft.reach = 0;
-    if (stack_get(stack)->pattern || !draw_up(&draft))
+    if (stack_get(stack)->pattern || !draw_up(&draft, stack_get(stack)))
         return;
     for (; draft.address_count % PATTERN_GROUP; draft.address_count++)
         draft.addresses[draft.address_count] = draft.addresses[draft.address_count - 1];

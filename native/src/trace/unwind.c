@@ -1,8 +1,30 @@
 #include "trace/unwind.h"
 
 #include "os/sys.h"
+#include "run/options.h"
 
 #include <ucontext.h>
+
+enum {
+    /* Only the default of --frames stretches, by this many at a time. */
+    STRETCH = 8,
+    LONGEST_STRETCHED = 64,
+};
+
+_Static_assert((int)STRETCH < DEFAULT_frames && (int)LONGEST_STRETCHED <= MAX_FRAMES,
+               "there is a frame before a stretch, and room after it");
+
+/* Templates that nothing inlined, and a container's recursion, can fill any short stack and hide
+ * who called them. The first keep a frame pointer, and the second repeats a site. Other deep stacks
+ * stay short, as each frame costs time. */
+size_t unwind_further(const site_id *frames, size_t count) {
+    if (options.frames != DEFAULT_frames || count >= LONGEST_STRETCHED)
+        return count;
+    size_t filling = 0;
+    for (size_t i = count - STRETCH; i < count; i++)
+        filling += (site_get(frames[i])->rule.base == FRAME_AT_FP) | (frames[i] == frames[i - 1]);
+    return filling >= STRETCH / 2 ? count + STRETCH : count;
+}
 
 struct cursor cursor_of_context(const ucontext_t *context) {
     struct cursor cursor = {context_pc(context), context_sp(context), context_fp(context), 0};

@@ -51,14 +51,20 @@ INLINE site_id site_of_caller(struct site *callee, uintptr_t address) {
     return id;
 }
 
-/* Stores up to `most` (at least 1) of the program's frames, innermost first; returns how many. */
+/* With `count` frames stored and none more allowed, the new limit: `count`, or more. */
+size_t unwind_further(const site_id *frames, size_t count);
+
+/* Stores `most` (at least 1) of the program's frames, innermost first, or as many more as
+ * unwind_further allows. Returns how many there were. */
 INLINE size_t unwind(struct cursor cursor, site_id *frames, size_t most) {
     size_t count = 0;
     for (site_id id = site_at(cursor.address); id;) {
         struct site *site = site_get(id);
         frames[count] = id;
         count += !site->hidden;
-        if (count == most || !cursor_step(&cursor, site->rule) || cursor.address + 1 < PAGE)
+        if (unlikely(count == most) && (most = unwind_further(frames, count)) == count)
+            break;
+        if (!cursor_step(&cursor, site->rule) || cursor.address + 1 < PAGE)
             break;
         id = site_of_caller(site, cursor.address);
     }

@@ -25,6 +25,10 @@ INLINE uintptr_t context_pc(const ucontext_t *context) {
     return context_registers(context)[REG_RIP];
 }
 
+INLINE void context_set_pc(ucontext_t *context, uintptr_t pc) {
+    context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
+}
+
 INLINE uintptr_t context_sp(const ucontext_t *context) {
     return context_registers(context)[REG_RSP];
 }
