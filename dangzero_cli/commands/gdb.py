@@ -11,7 +11,7 @@ import click
 from dangzero_cli import console, schema
 from dangzero_cli.commands.options import backend_options, build_options, checking_options
 from dangzero_cli.errors import EXIT_SIGNAL_BASE, DangzeroError
-from dangzero_cli.launch.debugger import SCRIPT, Debugger
+from dangzero_cli.launch.debugger import SCRIPT, Debugger, Ending
 from dangzero_cli.launch.launcher import Outcome
 from dangzero_cli.launch.program import find_program
 from dangzero_cli.launch.session import Session
@@ -19,13 +19,22 @@ from dangzero_cli.model.options import Options
 from dangzero_cli.model.text import plural
 from dangzero_cli.runs import sharing
 
-# The options of `run` that decide what the runtime does. The others concern its report.
-_SHARED_OPTIONS = {"out", *(each.name for each in schema.options_with("GDB"))}
+# The options of `run` that decide what is found. The others concern its report.
+_SHARED_OPTIONS = {"out", "suppressions", "baseline", "source_map"}
+_SHARED_OPTIONS |= {*(each.name for each in schema.options_with("GDB"))}
 
 
-def _runtime_options() -> list[click.Parameter]:
+def runtime_options() -> list[click.Parameter]:
+    """Those that `dangzero-gdb` has too."""
+    text = "Stop only at the bug that has this id in a report, or whose id starts so."
+    bug = click.Option(["--bug"], metavar="ID", default="", help=text)
     declared = click.command()(checking_options(lambda: None)).params
-    return [each for each in declared if each.name in _SHARED_OPTIONS]
+    return [*(each for each in declared if each.name in _SHARED_OPTIONS), bug]
+
+
+def chosen_options(bug: str, **values: Any) -> Options:
+    """The program has to get past the bugs before the chosen one."""
+    return build_options(**values | {"keep_going": values["keep_going"] or bool(bug)})
 
 
 def _print_script(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -34,9 +43,7 @@ def _print_script(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
         ctx.exit()
 
 
-@click.command(
-    "gdb", context_settings={"allow_interspersed_args": False}, params=_runtime_options()
-)
+@click.command("gdb", context_settings={"allow_interspersed_args": False}, params=runtime_options())
 @backend_options
 @click.option("--batch", is_flag=True, help="Leave GDB after the -ex commands.")
 @click.option(
@@ -66,6 +73,7 @@ def command(
     core_file: Path | None,
     pid: int | None,
     out: Path | None,
+    bug: str,
     **values: Any,
 ) -> None:
     """Run a program in GDB to its first finding, and explain it.
@@ -73,9 +81,11 @@ def command(
     There, `help dangzero` lists the commands. PROG may be left out with --core and --pid. The
     exit status is GDB's.
     """
-    options = build_options(**values)
+    options = chosen_options(bug, **values)
     if core_file and pid:
         raise click.UsageError("Give --core or --pid, not both.")
+    if bug and (core_file or pid):
+        raise click.UsageError("--bug needs a program to run, so not --core or --pid.")
     if not (program or core_file or pid):
         raise click.UsageError("Name a program, or give --core or --pid.")
     with Debugger(commands, batch=batch) as debugger:
@@ -84,22 +94,32 @@ def command(
         elif pid:
             status = _attach(debugger, pid, program)
         else:
-            status = _run(debugger, program, options, out)
+            status = _run(debugger, program, options, out, bug)
     sys.exit(status)
 
 
-def _run(debugger: Debugger, program: tuple[str, ...], options: Options, out: Path | None) -> int:
+def _run(
+    debugger: Debugger, program: tuple[str, ...], options: Options, out: Path | None, bug: str
+) -> int:
     with Session.start(program, options, out) as session:
-        status = debugger.run(session.program, session.launch)
-        ending = debugger.ending
-        killed = Outcome(EXIT_SIGNAL_BASE + signal.SIGKILL, signal.SIGKILL)
-        report = session.finish(killed if ending.status is None else Outcome(ending.status))
-    for warning in report.runs[0].warnings:
-        console.warning(warning)
-    if len(report.findings) > ending.findings_shown:
-        unseen = plural(len(report.findings) - ending.findings_shown, "finding")
-        console.warning(f"GDB did not stop at {unseen}: see `dangzero report text`")
+        status = debugger.run(session, bug)
+        conclude(session, debugger.ending, bug)
     return status
+
+
+def conclude(session: Session, ending: Ending, bug: str) -> None:
+    """Store the run, and say what GDB has not shown."""
+    killed = Outcome(EXIT_SIGNAL_BASE + signal.SIGKILL, signal.SIGKILL)
+    report = session.finish(killed if ending.status is None else Outcome(ending.status))
+    for warning in report.runs[0].warnings if ending.has_run else ():
+        console.warning(warning)
+    unseen = len(report.new_findings) - ending.findings_shown
+    if bug and not ending.findings_shown:
+        console.warning(f"GDB did not stop at a bug {bug}: `dangzero report text` has this run's")
+    elif unseen > 0 and not bug:
+        console.warning(
+            f"GDB did not stop at {plural(unseen, 'finding')}: see `dangzero report text`"
+        )
 
 
 def _open_core(debugger: Debugger, core: Path, program: tuple[str, ...], options: Options) -> int:

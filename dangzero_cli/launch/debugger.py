@@ -1,31 +1,31 @@
-"""Starting GDB with the extension: on a program, on a core file, or on a process."""
+"""Starting GDB with the extension: on a program, a core file or a process, or for an IDE."""
 
 import contextlib
 import os
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
 from dangzero_cli import resources
+from dangzero_cli.common import gdb_options
 from dangzero_cli.errors import EXIT_SIGNAL_BASE, DangzeroError
-from dangzero_cli.launch import environment
-from dangzero_cli.launch.launcher import Launch
+from dangzero_cli.launch import environment, gdbserver
+from dangzero_cli.launch.choice import Choice
+from dangzero_cli.launch.gdb_wrapper import write_wrapper
+from dangzero_cli.launch.mi_relay import relay
 from dangzero_cli.launch.program import Program
+from dangzero_cli.launch.session import Session
 
 SCRIPT = resources.GDB_DIRECTORY / "dangzero-gdb.py"
 
-_GUEST_PORT = 49152
-# The program's stderr passes by gdbserver's, which is all chatter, on this descriptor.
-_GUEST_STDERR = 9
-_ADDED_BY_GDB = ("LINES", "COLUMNS")
-_FOR_GDB_ALONE = (signal.SIGINT, signal.SIGQUIT)
+_GDB_VARIABLE = "DANGZERO_GDB"
+_FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)
 _PASSED_TO_GDB = (signal.SIGTERM, signal.SIGHUP)
 
 
@@ -34,16 +34,16 @@ class Ending(msgspec.Struct, frozen=True):
 
     status: int | None = None
     findings_shown: int = 0
+    has_run: bool = False
 
 
 class Debugger:
     """One GDB. As a context manager, it owns the scripts that it writes."""
 
-    def __init__(self, commands: Sequence[str], *, batch: bool) -> None:
-        self._gdb = _find("gdb")
+    def __init__(self, commands: Sequence[str] = (), *, batch: bool = False) -> None:
+        self._gdb = _find_gdb()
         self._commands = commands
         self._batch = batch
-        self.ending = Ending()
 
     def __enter__(self) -> "Debugger":
         self._directory = Path(tempfile.mkdtemp(prefix="dangzero-gdb-"))
@@ -52,19 +52,42 @@ class Debugger:
     def __exit__(self, *_: object) -> None:
         shutil.rmtree(self._directory, ignore_errors=True)
 
-    def run(self, program: Program, launch: Launch) -> int:
+    def run(self, session: Session, bug: str) -> int:
         """Run the program to its first finding. Each method returns GDB's exit status."""
-        command, outcome = _debuggable(program), self._directory / "outcome"
-        # Otherwise GDB reads its commands there.
-        start = f"run({str(outcome)!r}, rewind_input={self._batch})"
-        if launch.options.backend == "kml":
-            with self._gdbserver(command, launch) as socket:
-                status = self._start([f"connect({str(socket)!r})", start], [f"--se={command[0]}"])
-        else:
-            status = self._start([self._wrap(launch.variables), start], ["--args", *command])
-        with contextlib.suppress(OSError):
-            self.ending = msgspec.json.decode(outcome.read_bytes(), type=Ending)
-        return status
+        command = _debuggable(session.program)
+        with contextlib.ExitStack() as stack:
+            steps = self._follow(stack, session, bug)
+            if session.options.backend == "kml":
+                stdin = 0 if self._batch and not os.isatty(0) else None
+                server = gdbserver.serve(session, self._wrapper_path, command, (stdin, 1, 2))
+                steps.append(f"connect({str(stack.enter_context(server))!r})")
+                subject = [f"--se={command[0]}"]
+            else:
+                steps.append(self._wrap(session.variables))
+                subject = ["--args", *command]
+            # Otherwise GDB reads its commands there.
+            return self._start([*steps, f"run(rewind_input={self._batch})"], subject)
+
+    def run_for_ide(self, arguments: Sequence[str], session: Session, bug: str) -> int:
+        """With GDB's own arguments. Whatever program it is then told to run is checked."""
+        interpreter = gdb_options.interpreter(arguments)
+        is_mi = interpreter.startswith("mi")
+        with contextlib.ExitStack() as stack:
+            steps = self._follow(stack, session, bug)
+            if session.options.backend == "kml":
+                # Our standard output is the IDE's line to GDB.
+                terminal = gdb_options.value_of(arguments, "t", "tty")
+                out = stack.enter_context(open(terminal, "wb")).fileno() if terminal else 2
+                server = gdbserver.serve(session, self._wrapper_path, (), (None, out, out))
+                steps.append(f"connect({str(stack.enter_context(server))!r})")
+            else:
+                steps.append(self._wrap(session.variables))
+            scripts = self._scripts([*steps, f"serve_ide(relayed={is_mi})"], "-i")
+            command = [self._gdb, *scripts, *arguments]
+            return _wait_for(command, at_terminal=interpreter == "console", relayed=is_mi)
+
+    def run_plain(self, arguments: Sequence[str]) -> int:
+        return _wait_for([self._gdb, *arguments])
 
     def open_core(self, core: Path, command: Sequence[str], variables: dict[str, str]) -> int:
         """`variables` are for `dangzero rerun`."""
@@ -75,57 +98,54 @@ class Debugger:
         symbols = [f"--se={program}"] if program else []
         return self._start(["check_attached()"], [*symbols, f"--pid={pid}"])
 
+    @property
+    def ending(self) -> Ending:
+        with contextlib.suppress(OSError):
+            return msgspec.json.decode((self._directory / "outcome").read_bytes(), type=Ending)
+        return Ending()
+
+    def _follow(self, stack: contextlib.ExitStack, session: Session, bug: str) -> list[str]:
+        steps = [f"keep_outcome({str(self._directory / 'outcome')!r})"]
+        if bug or session.options.suppressions or session.options.baseline:
+            stack.enter_context(Choice(session, bug).served_at(self._directory / "choice"))
+            steps.append(f"choose_by({str(self._directory / 'choice')!r})")
+        mapping = session.options.source_map
+        return steps + [f"map_source({old!r}, {new!r})" for old, new in mapping]
+
     def _start(self, steps: Sequence[str], subject: Sequence[str]) -> int:
+        options = ["-q", *self._scripts(steps, "-"), *(["-batch"] if self._batch else [])]
+        options += [word for command in self._commands for word in ("-ex", command)]
+        return _wait_for([self._gdb, *options, *subject])
+
+    def _scripts(self, steps: Sequence[str], prefix: str) -> list[str]:
+        """GDB's options that take these steps: with `-i`, before it loads the program."""
         script = self._directory / "start.py"
         calls = "".join(f"dangzero_gdb.launch.{step}\n" for step in steps)
         script.write_text(f"import dangzero_gdb.launch\n{calls}", encoding="utf-8")
         # GDB tells a Python script by its name, unless the user has turned that off.
-        options = ["-q", "-ex", "set script-extension soft", "-x", str(SCRIPT), "-x", str(script)]
-        options += ["-batch"] if self._batch else []
-        options += [word for command in self._commands for word in ("-ex", command)]
-        return _wait_for([self._gdb, *options, *subject])
+        by_name = [f"{prefix}ex", "set script-extension soft"]
+        return [*by_name, f"{prefix}x", str(SCRIPT), f"{prefix}x", str(script)]
+
+    @property
+    def _wrapper_path(self) -> Path:
+        return self._directory / "wrapper.sh"
 
     def _wrap(self, variables: dict[str, str]) -> str:
-        return f"wrap({self._wrapper(variables)!r}, {variables!r})"
-
-    def _wrapper(self, variables: dict[str, str], *lines: str) -> str:
-        """A script that becomes the program, with the runtime loaded."""
-        unset = [f"unset {name}" for name in _ADDED_BY_GDB if name not in os.environ]
-        exports = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
-        path = self._directory / "wrapper.sh"
-        path.write_bytes(os.fsencode("\n".join([*unset, *exports, *lines, 'exec "$@"\n'])))
-        return str(path)
-
-    @contextlib.contextmanager
-    def _gdbserver(self, command: Sequence[str], launch: Launch) -> Iterator[Path]:
-        from dangzero_cli.launch import vm
-
-        # GDB splits arguments wrongly on their way to gdbserver, so they take another way.
-        wrapper = self._wrapper(
-            launch.variables | {"DANGZERO_JOURNAL": vm.JOURNAL},
-            "shift",
-            f"[ $# = 0 ] && set -- {shlex.join(command[1:])}",
-            f'set -- {shlex.quote(command[0])} "$@"',
-            f"exec 2>&{_GUEST_STDERR} {_GUEST_STDERR}>&-",
-        )
-        server = [_find("gdbserver"), "--multi", "--wrapper", "/bin/sh", shlex.quote(wrapper), "--"]
-        start = f"exec {shlex.join(server)} 127.0.0.1:{_GUEST_PORT} {_GUEST_STDERR}>&2 2>/dev/null"
-        job = vm.Job(
-            command=("/bin/sh", "-c", start),
-            environment=environment.original(),
-            options=launch.options.guest,
-            stdio=(0 if self._batch and not os.isatty(0) else None, 1, 2),
-            journal=launch.journal,
-        )
-        with vm.background(job, _GUEST_PORT) as socket:
-            yield socket
+        write_wrapper(self._wrapper_path, variables)
+        return f"wrap({str(self._wrapper_path)!r}, {variables!r})"
 
 
-def _find(tool: str) -> str:
-    path = shutil.which(tool)
-    if not path:
-        raise DangzeroError(f"{tool} is not installed", f"sudo apt-get install {tool}")
-    return path
+def _find_gdb() -> str:
+    """`dangzero-gdb` may be on PATH under that name too."""
+    if named := os.environ.get(_GDB_VARIABLE):
+        if found := shutil.which(named):
+            return found
+        raise DangzeroError(f"{named} is no executable", f"{_GDB_VARIABLE} must name a GDB.")
+    for folder in os.get_exec_path():
+        found = shutil.which("gdb", path=folder or ".")
+        if found and Path(found).resolve().name != "dangzero-gdb":
+            return found
+    raise DangzeroError("gdb is not installed", "sudo apt-get install gdb")
 
 
 def _debuggable(program: Program) -> list[str]:
@@ -139,12 +159,18 @@ def _debuggable(program: Program) -> list[str]:
     )
 
 
-def _wait_for(command: Sequence[str]) -> int:
+def _wait_for(command: Sequence[str], *, at_terminal: bool = True, relayed: bool = False) -> int:
+    """A terminal signals GDB itself, and an IDE the process that it started."""
     sys.stdout.flush()
-    with subprocess.Popen(command, env=environment.original(), close_fds=False) as gdb:
+    pipe = subprocess.PIPE if relayed else None
+    variables = environment.original()
+    with subprocess.Popen(command, env=variables, close_fds=False, stdin=pipe, stdout=pipe) as gdb:
         # Handlers, as GDB's children would inherit SIG_IGN.
-        for number in _FOR_GDB_ALONE:
-            signal.signal(number, lambda *_: None)
-        for number in _PASSED_TO_GDB:
-            signal.signal(number, lambda received, _: gdb.send_signal(received))
+        for number in (*_FROM_TERMINAL, *_PASSED_TO_GDB):
+            if at_terminal and number in _FROM_TERMINAL:
+                signal.signal(number, lambda *_: None)
+            else:
+                signal.signal(number, lambda received, _: gdb.send_signal(received))
+        if relayed:
+            relay(gdb)
     return gdb.returncode if gdb.returncode >= 0 else EXIT_SIGNAL_BASE - gdb.returncode

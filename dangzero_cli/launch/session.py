@@ -20,7 +20,7 @@ from dangzero_cli.model.options import Options
 from dangzero_cli.runs import sharing, store
 from dangzero_cli.runs.baseline import load_baseline
 from dangzero_cli.runs.directory import Manifest, RunDirectory
-from dangzero_cli.runs.events import RefusalEvent, WarningEvent
+from dangzero_cli.runs.events import FindingEvent, RefusalEvent, WarningEvent
 from dangzero_cli.runs.gaps import warning_text
 from dangzero_cli.runs.journal import Journal
 from dangzero_cli.runs.other_users import collect_file
@@ -93,6 +93,19 @@ class Session:
             writable=(self._live / "cores",) if self._manifest.options.core else (),
             options=self._manifest.options,
         )
+
+    @property
+    def options(self) -> Options:
+        return self._manifest.options
+
+    @property
+    def journal_path(self) -> Path:
+        return self._journal.path
+
+    def finding_of(self, at: int, event: FindingEvent) -> Finding | None:
+        """The bug that this event of the journal is a hit of, unless it is suppressed."""
+        finding = self._records.finding_of(self._records.add(at, event))
+        return finding and replace(finding, known=finding.is_in(self._known))
 
     def arrivals(self) -> Iterator[Finding | Crash | str]:
         """The new bugs, crashes and warnings since the last call."""

@@ -76,6 +76,11 @@ class Records:
             return Record(at=at, repeats=first, process=process, suppression=entry)
         return Record(at=at, finding=replace(finding, processes=(process,)))
 
+    def finding_of(self, record: Record) -> Finding | None:
+        """Its own, or the one that it repeats."""
+        first = record if record.repeats is None else self._records.get(record.repeats, record)
+        return first.finding
+
     def crashes(self) -> tuple[Crash, ...]:
         """The crashes, in order."""
         return tuple(record.crash for record in self._records.values() if record.crash)

@@ -2,11 +2,13 @@
 these from a script that it writes."""
 
 import json
+import os
 from pathlib import Path
+from typing import ClassVar
 
 import gdb
 from dangzero_gdb import commands
-from dangzero_gdb.control import children, core, rerun
+from dangzero_gdb.control import children, choice, core, ide, rerun
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.guard import guarded
 from dangzero_gdb.program import runtime as runtimes
@@ -17,15 +19,33 @@ _EXIT_FAILED = 125
 _REMOTE_PATIENCE_SECONDS = 120  # the guest may be emulated, on a busy machine
 
 
+class _State:
+    wrapper = ""
+    variables: ClassVar[dict[str, str]] = {}
+    has_run = False
+    starts_before = 0
+
+
 @guarded
 def wrap(wrapper: str, variables: dict[str, str]) -> None:
     """Have `run` load the runtime into the program alone, and not into GDB's shell."""
-    if gdb.parameter("startup-with-shell") and not gdb.parameter("exec-wrapper"):
-        ask(f"set exec-wrapper /bin/sh {quoted(wrapper)}")
+    _State.wrapper, _State.variables = f"/bin/sh {quoted(wrapper)}", variables
+    _load_runtime()
+
+
+def _load_runtime() -> None:
+    users_wrapper = gdb.parameter("exec-wrapper") not in (None, "", _State.wrapper)
+    if gdb.parameter("startup-with-shell") and not users_wrapper:
+        ask(f"set exec-wrapper {_State.wrapper}")
         return
     # The user's own settings leave no room for our wrapper.
-    for name, value in variables.items():
-        ask(f"set environment {name}={value}")
+    if not users_wrapper:
+        ask("unset exec-wrapper")
+    _, _, preloaded = ask("show environment LD_PRELOAD").strip().partition(" = ")
+    for name, value in _State.variables.items():
+        others = preloaded.split(":") if name == "LD_PRELOAD" and preloaded else []
+        merged = ":".join(dict.fromkeys([*value.split(":"), *others])) if others else value
+        ask(f"set environment {name}={merged}")
 
 
 @guarded
@@ -38,23 +58,67 @@ def connect(socket: str) -> None:
 
 
 @guarded
-def run(outcome: str, *, rewind_input: bool) -> None:
-    """Run to the first stop. How the program ends is kept in the file `outcome`."""
-    status = {"status": None, "findings_shown": 0}
+def choose_by(judge: str) -> None:
+    choice.leave_to(judge)
+
+
+@guarded
+def map_source(old: str, new: str) -> None:
+    ask(f"set substitute-path {quoted(old)} {quoted(new)}")
+
+
+@guarded
+def keep_outcome(path: str) -> None:
+    """Write how the program ended to this file, when GDB ends."""
+    outcome: dict[str, int | None] = {"status": None}
 
     def on_exit(event: gdb.ExitedEvent) -> None:
         if event.inferior == children.root():
-            status["status"] = getattr(event, "exit_code", None)
+            outcome["status"] = getattr(event, "exit_code", None)
 
     def on_quit(_event: gdb.GdbExitingEvent) -> None:
-        status["findings_shown"] = commands.watcher.findings_shown
-        Path(outcome).write_text(json.dumps(status))
+        seen = {"findings_shown": commands.watcher.findings_shown, "has_run": _State.has_run}
+        Path(path).write_text(json.dumps(outcome | seen))
 
     gdb.events.exited.connect(on_exit)
     gdb.events.gdb_exiting.connect(on_quit)
+
+
+@guarded
+def run(*, rewind_input: bool) -> None:
+    """Run to the first stop."""
     if rewind_input:
         rerun.remember_input()
+    _State.has_run = True
     gdb.execute("run")
+
+
+@guarded
+def serve_ide(*, relayed: bool) -> None:
+    """The IDE names the program and changes GDB's settings later, so look at them at each start."""
+    if relayed:
+        ide.set_relayed()
+    for command in ("run", "start", "starti"):
+        gdb.execute(f"define hook-{command}\npython {__name__}.before_start()\nend")
+    gdb.events.exited.connect(_warn_if_unchecked)
+
+
+@guarded
+def before_start() -> None:
+    _State.has_run, _State.starts_before = True, commands.watcher.runtime_starts
+    progspace = gdb.current_progspace()
+    if _State.wrapper:
+        _load_runtime()
+    elif progspace and progspace.filename:
+        ask(f"set remote exec-file {progspace.filename}")
+        if not gdb.parameter("cwd"):
+            ask(f"set cwd {os.getcwd()}")
+
+
+def _warn_if_unchecked(event: gdb.ExitedEvent) -> None:
+    has_ended = _State.has_run and hasattr(event, "exit_code")
+    if has_ended and commands.watcher.runtime_starts == _State.starts_before:
+        ide.tell(["dangzero: nothing was checked; `dangzero run PROG` says why."])
 
 
 @guarded

@@ -10,7 +10,7 @@ PROGRAMS = Path(__file__).parent / "programs"
 SCRIPT = ROOT / "gdb/dangzero-gdb.py"
 ONE_STREAM = ("sh", "-c", 'exec "$@" 2>&1', "sh")
 # Reading libc's debug information would be most of each test's time.
-_NO_DEBUG_FILES = "set debug-file-directory /nowhere"
+NO_DEBUG_FILES = "set debug-file-directory /nowhere"
 _MARK = "<<next command>>\n"
 
 
@@ -32,7 +32,7 @@ def stripped(binary, directory):
 def debug(dangzero, *arguments, commands=(), libc_symbols=False, **options):
     """What `dangzero gdb` prints up to its first stop, and then for each command."""
     with open(dangzero.cwd / ".gdbinit", "a") as settings:
-        print("" if libc_symbols else _NO_DEBUG_FILES, file=settings)
+        print("" if libc_symbols else NO_DEBUG_FILES, file=settings)
     options["env"] = {"HOME": str(dangzero.cwd)} | options.get("env", {})
     result = dangzero(
         "gdb", "--batch", *_marked(commands), *arguments, prefix=ONE_STREAM, **options
@@ -49,7 +49,7 @@ def plain_gdb(*arguments, commands=()):
             "-nx",
             "-batch",
             "-iex",
-            _NO_DEBUG_FILES,
+            NO_DEBUG_FILES,
             *_marked(commands),
             *map(str, arguments),
         ],

@@ -159,3 +159,34 @@ def test_a_library_that_was_closed_still_has_its_lines(dangzero):
     assert re.search(
         rf"consume +{at('plugin.c', 'FREE')}\n.*free\(object\)", section(stop, "Freed")
     )
+
+
+def test_a_chosen_bug_is_the_only_stop(dangzero, backend):
+    binary = program("stops.c")
+    bugs = {
+        each["kind"]: each for each in dangzero.run("--keep-going", binary, "two_bugs").findings
+    }
+    stop, again, end = debug(
+        dangzero,
+        *("--backend", backend, "--bug", bugs["double-free"]["bug"][:8], binary, "two_bugs"),
+        commands=["run", "continue"],
+    )
+    for answer in (stop, again):
+        assert "dangzero: double-free" in answer
+        assert "use-after-free" not in answer
+    assert "exited normally" in end
+    assert "warning" not in end
+
+
+def test_known_and_suppressed_bugs_are_passed(dangzero, tmp_path):
+    binary = program("stops.c")
+    known = dangzero.run(binary, "two_bugs")
+    (stop,) = debug(dangzero, "--baseline", known.directory, binary, "two_bugs")
+    assert "dangzero: double-free" in stop
+    assert "use-after-free" not in stop
+    (tmp_path / "supp").write_text("{\n again\n Memcheck:Free\n ...\n fun:double_free\n}\n")
+    stop, end = debug(dangzero, "--suppressions", "supp", binary, "two_bugs", commands=["continue"])
+    assert "dangzero: use-after-free" in stop
+    assert "exited normally" in end
+    (none,) = debug(dangzero, "--bug", "no-such", binary, "two_bugs")
+    assert "GDB did not stop at a bug no-such" in none

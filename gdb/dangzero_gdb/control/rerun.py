@@ -11,7 +11,7 @@ import os
 from typing import NamedTuple
 
 import gdb
-from dangzero_gdb.control import children, overflow
+from dangzero_gdb.control import children, ide, overflow
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program.runtime import Runtime, ask, connection, quoted, write
 from dangzero_gdb.story import history, origin, words
@@ -95,9 +95,10 @@ def restart(goal: str) -> None:
     if "libdangzero" not in ask("show environment LD_PRELOAD") and not _has_wrapper():
         raise RefusalError("`run` would not load the runtime; start with `dangzero gdb`")
     _remove_trap()
-    children.end_all()
-    if gdb.selected_inferior().pid and connection() != "core":
-        ask("kill")
+    with ide.session_kept():
+        children.end_all()
+        if gdb.selected_inferior().pid and connection() != "core":
+            ask("kill")
     progspace = gdb.current_progspace()
     if _State.program and progspace and progspace.filename != _State.program:
         ask(f"file {quoted(_State.program)}")
@@ -138,7 +139,7 @@ def on_start(runtime: Runtime) -> None:
     _ask_runtime(runtime)
 
 
-def sets_trap(runtime: Runtime, address: int, *, silent: bool) -> bool:
+def sets_trap(runtime: Runtime, address: int) -> bool:
     """At an allocation that was asked for. True if the program is to go on, to the overflow."""
     quarry, target = _State.quarry, runtime.heap.find(address)
     if not (_State.goal == "overflow" and quarry and target and _is_quarry(runtime, target)):
@@ -146,7 +147,7 @@ def sets_trap(runtime: Runtime, address: int, *, silent: bool) -> bool:
     _State.goal = None
     _ask_runtime(runtime)
     watched = tuple(target.address + each for each in quarry.damage)
-    _State.trap = overflow.Trap(watched, silent=silent)
+    _State.trap = overflow.Trap(watched, silent=ide.stops_silently())
     return True
 
 

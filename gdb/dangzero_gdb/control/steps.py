@@ -1,10 +1,12 @@
-"""The single step by which --keep-going gets past a stale access.
+"""Steps that end where the user has no business: in the runtime, or after one of its own.
 
-Its SIGTRAP stops GDB, which cannot be told to pass that signal without passing those of its own
-breakpoints too. So we hand each one back.
+--keep-going gets past a stale access by a single step. Its SIGTRAP stops GDB, which cannot be told
+to pass that signal without passing those of its own breakpoints too. So we hand each one back.
 """
 
 import gdb
+from dangzero_gdb.control import ide
+from dangzero_gdb.program import frames
 from dangzero_gdb.program import runtime as runtimes
 from dangzero_gdb.story import words
 
@@ -14,6 +16,21 @@ _TRAP_FLAG = 1 << 8
 class _State:
     is_handing_back = False
     trapped_again = False
+    is_quiet = False
+
+
+def leave_runtime() -> None:
+    """GDB steps the innermost frame, but the user was shown their own."""
+    if frames.in_runtime(gdb.newest_frame()):
+        callee = frames.user_frame(frames.caller_of_runtime(), freeing=True).newer()
+        if callee:
+            callee.select()
+            gdb.execute("finish")
+
+
+def keep_quiet() -> None:
+    """The user has chosen other bugs, and need not hear of the steps past these."""
+    _State.is_quiet = True
 
 
 def is_runtimes() -> bool:
@@ -27,13 +44,19 @@ def hand_back() -> None:
     """Go on to the next real stop. A loop, as each stop calls this again from within."""
     if _State.is_handing_back:
         _State.trapped_again = True
-        return
-    words.show(["dangzero: that was --keep-going's step past the access; continuing."])
+    else:
+        ide.go_on(_hand_back_all)
+
+
+def _hand_back_all() -> None:
+    if not _State.is_quiet:
+        words.show(["dangzero: that was --keep-going's step past the access; continuing."])
     _State.is_handing_back = _State.trapped_again = True
     try:
         while _State.trapped_again:
             _State.trapped_again = False
             printed = runtimes.ask("signal SIGTRAP")
-        gdb.write(printed)
+        for line in printed.splitlines(keepends=True):
+            gdb.write(line)
     finally:
         _State.is_handing_back = False

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import NamedTuple
 
 import gdb
-from dangzero_gdb.control import children, overflow, rerun, steps
+from dangzero_gdb.control import children, choice, ide, overflow, rerun, steps
 from dangzero_gdb.control.signals import FAULTS, Signals
 from dangzero_gdb.guard import guarded
 from dangzero_gdb.program import frames, places
 from dangzero_gdb.program import runtime as runtimes
 from dangzero_gdb.program.runtime import Runtime
-from dangzero_gdb.story import history, why, words
+from dangzero_gdb.story import history, why
 from dangzero_gdb.tables.findings import Finding, recent_findings
 
 _NOTICE_FUNCTION = "dangzero_notice"
@@ -30,7 +29,7 @@ class Notice(NamedTuple):
 class _NoticeBreakpoint(gdb.Breakpoint):
     def __init__(self, watcher: Watcher) -> None:
         super().__init__(function=_NOTICE_FUNCTION, internal=True, qualified=True)
-        self.silent = _is_silent()
+        self.silent = ide.stops_silently()
         self._watcher = watcher
 
     def stop(self) -> bool:
@@ -41,7 +40,8 @@ class Watcher:
     """There is one."""
 
     def __init__(self) -> None:
-        self.findings_shown = 0
+        self.findings_shown = self.runtime_starts = 0
+        self._is_in_call = False
         self._signals = Signals()
         self._breakpoint: gdb.Breakpoint | None = None
         self._stopped_for: Notice | None = None
@@ -67,13 +67,14 @@ class Watcher:
         kind = runtime.layout.names("notice")[row["kind"]]
         runtimes.write(address + runtime.layout["notice.answered"], b"\1")
         if kind == "start":
+            self.runtime_starts += 1
             rerun.on_start(runtime)
+        elif kind in ("fault", "call") and not choice.is_wanted(runtime):
+            steps.keep_quiet()
         elif kind in ("fault", "crash"):
             finding = recent_findings(runtime)[0] if kind == "fault" else None
             self._expected[gdb.selected_thread()] = finding
-        elif not (
-            kind == "allocation" and rerun.sets_trap(runtime, row["address"], silent=_is_silent())
-        ):
+        elif not (kind == "allocation" and rerun.sets_trap(runtime, row["address"])):
             self._stopped_for = Notice(kind, row["address"], row["stack"], row["serial"])
         self._watch(runtime)
         return self._stopped_for is not None
@@ -81,9 +82,9 @@ class Watcher:
     def show_finding(self, runtime: Runtime, finding: Finding) -> None:
         """Explain it, and leave the user in their own frame."""
         self.findings_shown += 1
-        words.show(["", *why.explain(runtime, finding), "", *rerun.on_finding(runtime, finding)])
+        ide.tell(["", *why.explain(runtime, finding), "", *rerun.on_finding(runtime, finding)])
         why.select_guilty_frame(finding)
-        gdb.execute("frame")
+        ide.show_selected_frame()
 
     def _watch(self, runtime: Runtime | None) -> None:
         self._expected = {each: found for each, found in self._expected.items() if each.is_valid()}
@@ -120,32 +121,36 @@ class Watcher:
         runtimes.forget()
         self._expected.clear()
         if parent := children.on_exit(event.inferior):
-            words.show([f"dangzero: its parent is stopped; `inferior {parent.num}` goes back."])
+            ide.tell([f"dangzero: its parent is stopped; `inferior {parent.num}` goes back."])
         if _checked_inferiors() - {event.inferior}:
             self._signals.take(expecting_fault=False)
         else:
             self._signals.give_back()
-            words.show(rerun.on_exit())
+            ide.tell(rerun.on_exit())
 
     @guarded
     def _on_stop(self, event: gdb.StopEvent) -> None:
         notice, self._stopped_for = self._stopped_for, None
         at_fault = isinstance(event, gdb.SignalEvent) and event.stop_signal in FAULTS
+        was_in_call, self._is_in_call = self._is_in_call, notice is not None
+        is_plain = type(event) is gdb.StopEvent
         if notice:
             self._act_on(runtimes.current(), notice)
         elif address := rerun.sprung_trap():
             self._show_write(runtimes.current(), address)
         elif at_fault and self._expected:
             self._on_expected_signal(runtimes.current())
-        elif type(event) is gdb.StopEvent and steps.is_runtimes():
+        elif is_plain and steps.is_runtimes():
             steps.hand_back()
+        elif is_plain and was_in_call:
+            ide.go_on(steps.leave_runtime)
 
     def _show_write(self, runtime: Runtime, address: int) -> None:
         finding, notes = overflow.caught(runtime, address)
         why.remember(finding)
-        words.show(["", *why.explain(runtime, finding), "", *notes])
+        ide.tell(["", *why.explain(runtime, finding), "", *notes])
         why.select_guilty_frame(finding)
-        gdb.execute("frame")
+        ide.show_selected_frame()
 
     def _on_expected_signal(self, runtime: Runtime) -> None:
         # Another thread's first fault may have come in between. It is then still to be judged.
@@ -154,12 +159,12 @@ class Watcher:
         if finding:
             self.show_finding(runtime, finding)
         else:
-            words.show(["dangzero: this crash is no finding: it touched no freed object."])
-            words.show(rerun.on_exit())
+            ide.tell(["dangzero: this crash is no finding: it touched no freed object."])
+            ide.tell(rerun.on_exit())
 
     def _act_on(self, runtime: Runtime, notice: Notice) -> None:
         if notice.kind == "summons":
-            children.adopt(runtime)
+            ide.go_on(lambda: children.adopt(runtime))
         elif notice.kind == "call":
             self.show_finding(runtime, recent_findings(runtime)[0])
         else:
@@ -167,23 +172,10 @@ class Watcher:
             call = runtime.depot.stack(notice.stack).entry if notice.kind == "free" else None
             done = f"{call or 'free'} is about to free" if notice.kind == "free" else "allocated"
             lines = [f"dangzero: {done} the {target.size}-byte object at {target.address:#x}."]
-            words.show(lines + rerun.on_arrival(runtime, target, notice.stack, notice.serial))
+            ide.tell(lines + rerun.on_arrival(runtime, target, notice.stack, notice.serial))
             frames.user_frame(frames.caller_of_runtime(), freeing=bool(call)).select()
-            gdb.execute("frame")
+            ide.show_selected_frame()
 
 
 def _checked_inferiors() -> set[gdb.Inferior]:
     return {each for each in gdb.inferiors() if each.pid and runtimes.is_loaded(each.progspace)}
-
-
-def _is_silent() -> bool:
-    """An IDE needs to be told where the program has stopped."""
-    return b"mi" not in _interpreter()
-
-
-def _interpreter() -> bytes:
-    """GDB's `-i` option."""
-    arguments = Path("/proc/self/cmdline").read_bytes().replace(b"=", b"\0").split(b"\0")
-    pairs = zip(arguments, arguments[1:])
-    flags = (b"i", b"interpreter", b"interp", b"ui")
-    return next((value for flag, value in pairs if flag.lstrip(b"-") in flags), b"")

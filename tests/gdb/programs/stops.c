@@ -84,7 +84,7 @@ static void after_realloc(void) {
 
 static void overrun(void) {
     struct account *account = open_account(1);
-    ((volatile char *)account)[sizeof *account] = 0;
+    ((volatile char *)account)[sizeof *account] = 0; /* OVERRUN */
     close_account(account);
 }
 
