@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parent
 BUNDLED_DIRECTORIES = ("gdb", "vm-images", "native/include", "native/schema")
 FRONT = "front/dangzero.c"
 # Each NAME is installed as dangzero-NAME, and starts `main` in dangzero_cli/fronts/NAME.
-FRONT_NAMES: tuple[str, ...] = ("gdb",)
+FRONT_NAMES: tuple[str, ...] = ("gdb", "valgrind")
 LIBRARY = "native/build/libdangzero.so"
 
 

@@ -12,6 +12,9 @@ from dangzero_cli.model.options import GuestOptions, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+# The runtime keeps its options in a fixed buffer.
+_MOST_SKIP_BYTES = 4000
+
 
 class _SourceMapping(click.ParamType[tuple[str, str]]):
     name = "OLD=NEW"
@@ -24,6 +27,10 @@ class _SourceMapping(click.ParamType[tuple[str, str]]):
         if not (old and equals and new):
             self.fail(f"{value!r} is not OLD=NEW, as in /build/src=./src", param, ctx)
         return old, os.path.abspath(os.path.expanduser(new))
+
+
+class _Pattern(click.types.StringParamType):
+    envvar_list_splitter = os.pathsep
 
 
 def option(flag: str, text: str, **settings: Any) -> Callable[[Command], Command]:
@@ -77,6 +84,13 @@ def checking_options(command: Command) -> Command:
         ),
         baseline_option,
         option(
+            "--skip",
+            "Do not check child programs whose path matches, as in '*/sort'. May be repeated.",
+            metavar="PATTERN",
+            type=_Pattern(),
+            multiple=True,
+        ),
+        option(
             "--source-map",
             "Read the sources that were built in OLD from NEW. May be repeated.",
             type=_SourceMapping(),
@@ -125,6 +139,13 @@ def build_options(**values: Any) -> Options:
         raise click.UsageError("--leaks needs a record of every object, so not with --sample.")
     if options.mode != "detect" and (options.sample or options.leaks):
         raise click.UsageError(f"--{'sample' if options.sample else 'leaks'} needs --mode detect.")
+    if options.abort and options.goes_on:
+        raise click.UsageError(
+            "--abort ends a process at its first finding, "
+            "so not with --keep-going, --suppressions or --baseline."
+        )
+    if sum(len(os.fsencode(pattern)) + 1 for pattern in options.skip) > _MOST_SKIP_BYTES:
+        raise click.UsageError(f"--skip takes {_MOST_SKIP_BYTES:,} bytes of patterns: use *.")
     for name, value in guest.items():
         if value and options.backend != "kml" and _was_typed(name):
             raise click.UsageError(f"--{name} is for the guest: add --backend kml.")

@@ -17,6 +17,11 @@ _NOTICED = {
     "exit": "Noticed at exit",
     "compaction": "Noticed when its page was compacted",
 }
+_LEAKS = {
+    "indirect": "only lost objects point to",
+    "possible": "no pointer reaches by the start",
+    "reachable": "the program could still reach, but did not free",
+}
 _REALLOCATORS = ("realloc", "reallocarray")
 
 
@@ -41,6 +46,7 @@ class Facts(NamedTuple):
     objects: int = 0
     lost_bytes: int = 0
     indirect_bytes: int = 0
+    leak_kind: str | None = None
 
 
 def headline(facts: Facts) -> str:
@@ -84,7 +90,7 @@ def _releaser(facts: Facts) -> str:
 
 def _leak(facts: Facts) -> str:
     lost = f"{plural(facts.lost_bytes, 'byte')} in {plural(facts.objects, 'object')}"
-    text = f"{lost} that nothing points to"
+    text = f"{lost} that {_LEAKS.get(facts.leak_kind or '', 'nothing points to')}"
     if facts.indirect_bytes:
         text += f", and {plural(facts.indirect_bytes, 'byte')} reached only from there"
     return text

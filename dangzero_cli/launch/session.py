@@ -20,12 +20,12 @@ from dangzero_cli.model.options import Options
 from dangzero_cli.runs import sharing, store
 from dangzero_cli.runs.baseline import load_baseline
 from dangzero_cli.runs.directory import Manifest, RunDirectory
-from dangzero_cli.runs.events import FindingEvent, RefusalEvent, WarningEvent
+from dangzero_cli.runs.events import CrashEvent, FindingEvent, RefusalEvent, WarningEvent
 from dangzero_cli.runs.gaps import warning_text
 from dangzero_cli.runs.journal import Journal
 from dangzero_cli.runs.other_users import collect_file
 from dangzero_cli.runs.reader import build_report, save_journal
-from dangzero_cli.runs.records import Records
+from dangzero_cli.runs.records import Observer, Records
 from dangzero_cli.runs.survivors import survivors_warning
 
 
@@ -33,6 +33,7 @@ class Session:
     """A run that is going on. As a context manager, it holds the run directory's lock."""
 
     program: Program
+    _failed: bool | None = None
 
     def __init__(
         self, command: Sequence[str], options: Options, out: Path | None, *, watched: bool
@@ -107,11 +108,16 @@ class Session:
         finding = self._records.finding_of(self._records.add(at, event))
         return finding and replace(finding, known=finding.is_in(self._known))
 
+    def observe(self, observer: Observer) -> None:
+        """Have each hit shown to `observer`, where `arrivals` has each bug once."""
+        self._records.observer = observer
+
     def arrivals(self) -> Iterator[Finding | Crash | str]:
         """The new bugs, crashes and warnings since the last call."""
         for at, event in self._journal.new_events().items():
             if isinstance(event, WarningEvent | RefusalEvent):
                 yield warning_text(event)
+            if not isinstance(event, FindingEvent | CrashEvent):
                 continue
             record = self._records.add(at, event)
             if record.crash:
@@ -119,8 +125,12 @@ class Session:
             elif record.finding and not record.finding.is_in(self._known):
                 yield record.finding
 
-    def finish(self, outcome: Outcome) -> Report:
-        """Store how the program ended. The report's run has the exit status for `run`."""
+    def finish(self, outcome: Outcome, *, failed: bool | None = None) -> Report:
+        """Store how the program ended. The report's run has the exit status for `run`.
+
+        `failed` says whether that is --error-exitcode, if the findings are not to decide it.
+        """
+        self._failed = failed
         ended = replace(self._manifest, program_exit=outcome.status, signal=outcome.signal)
         return self._conclude(replace(ended, warnings=outcome.warnings))
 
@@ -156,7 +166,7 @@ class Session:
 
     def _exit_status(self, report: Report) -> int | None:
         run = report.runs[0]
-        if report.new_findings or run.lost_findings:
+        if (report.new_findings or run.lost_findings) if self._failed is None else self._failed:
             return self._manifest.options.error_exitcode
         return run.program_exit if run.checked or run.signal else DangzeroError.exit_status
 

@@ -5,17 +5,21 @@ The words quote the program's names as they are: see `text.printable`.
 
 import os
 import signal
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from dangzero_cli.common import bounds, sentences
 from dangzero_cli.common.parting import Parting, where_to_look
 from dangzero_cli.common.sentences import Facts
-from dangzero_cli.common.text import sized
+from dangzero_cli.common.text import plural, sized
+from dangzero_cli.model import inputs
 from dangzero_cli.model.finding import Finding, Holder
 from dangzero_cli.model.report import Crash
 from dangzero_cli.model.stack import Stack
 
 Role = Literal["access", "free", "alloc"]
+
+_LISTED_RUNS = 8
 
 
 class Moment(NamedTuple):
@@ -49,6 +53,7 @@ def facts(finding: Finding) -> Facts:
         objects=finding.count,
         lost_bytes=finding.bytes or 0,
         indirect_bytes=finding.indirect_bytes or 0,
+        leak_kind=finding.leak_kind,
     )
 
 
@@ -106,11 +111,29 @@ def remarks(finding: Finding) -> list[str]:
         found.append(sentences.overrun(overrun.offset, overrun.size, site.label if site else None))
     if finding.noticed:
         found.append(sentences.earlier_write(finding.kind))
+    if len(finding.bytes_by_run) > 1:
+        found.append(_bytes_by_run(finding.bytes_by_run))
+    if len(finding.processes) > 1 and (smallest := inputs.smallest(finding.processes)):
+        found.append(
+            f"The smallest of its {len(finding.processes):,} inputs is {smallest.path} "
+            f"({plural(smallest.size, 'byte')})."
+        )
     if finding.absorbed:
         found.append(sentences.ABSORBED)
     if finding.known:
         found.append("This bug is in the baseline.")
     return found
+
+
+def _bytes_by_run(shares: Sequence[tuple[int, int]]) -> str:
+    sizes = {lost for _, lost in shares}
+    total = f"This is the sum of {len(shares):,} runs"
+    if len(sizes) == 1:
+        return f"{total}: {plural(min(sizes), 'byte')} in each."
+    if len(shares) > _LISTED_RUNS:
+        return f"{total}: from {min(sizes):,} to {max(sizes):,} bytes in each."
+    each = ", ".join(f"{plural(lost, 'byte')} in run {run + 1}" for run, lost in shares)
+    return f"{total}: {each}."
 
 
 def holder(place: Holder) -> str:

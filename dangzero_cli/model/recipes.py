@@ -1,14 +1,15 @@
 """The commands that bring a bug back, made to be pasted into a shell."""
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 
+from dangzero_cli import schema
 from dangzero_cli.model.finding import Finding, Process
 from dangzero_cli.model.report import Run
 from dangzero_cli.model.text import shell_command
 
-# GDB stops at a finding by itself, and sees no leaks.
-_NOT_FOR_GDB = ("--keep-going", "--leaks", "--abort")
+_NOT_FOR_GDB = {each.flag for each in schema.OPTIONS.values() if "GDB" not in each.traits}
 
 
 def directory(finding: Finding, run: Run) -> str:
@@ -28,13 +29,18 @@ def reproduce(finding: Finding, run: Run) -> str:
     return f"{line} < {shell_command([source])}" if source else line
 
 
-def debug(finding: Finding, run: Run, *, is_first: bool = True) -> str:
-    """The command that opens this bug in GDB. `is_first` says that no other can come before it."""
+def debug(finding: Finding, run: Run, *, among_others: bool = False) -> str:
+    """The command that stops at this bug in GDB."""
     if finding.core and finding.processes:
         program = finding.processes[0].program
         return shell_command(["dangzero", "gdb", "--core", finding.core, program])
-    flags = [flag for flag in run.flags if flag not in _NOT_FOR_GDB]
-    return _line(finding, ["gdb", *flags, *_program(finding, run)])
+    flags = [flag for flag in run.flags if flag not in _NOT_FOR_GDB and flag != "--keep-going"]
+    if among_others:
+        flags += ["--bug", finding.bug]
+    command = _program(finding, run)
+    if source := _stdin_file(finding):  # GDB's own standard input has its commands
+        command = ("sh", "-c", f'exec "$@" < {shlex.quote(source)}', "sh", *command)
+    return _line(finding, ["gdb", *flags, *_files(run), *command])
 
 
 def caveat(finding: Finding) -> str | None:

@@ -89,6 +89,7 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
     bytes: int | None = None
     indirect_bytes: int | None = None
     leak_kind: LeakKind | None = None
+    instruction: str = ""
     absorbed: bool = False
     core: str | None = None
     modules: dict[int, Module] = {}
@@ -98,8 +99,26 @@ class CrashEvent(_Event, kw_only=True, tag="crash"):
     from_canary: bool = False
     signal: Signals
     address: int | None = None
+    access: Access | None = None
+    instruction: str = ""
     stacks: dict[str, RawStack | None] = {}
     modules: dict[int, Module] = {}
+
+
+class Amount(Struct, frozen=True, kw_only=True):
+    bytes: int = 0
+    blocks: int = 0
+    groups: int = 0
+
+
+class HeapEvent(_Event, kw_only=True, tag="heap"):
+    allocated: Amount
+    kinds: dict[str, Amount]
+
+    @property
+    def in_use(self) -> Amount:
+        kinds = self.kinds.values()
+        return Amount(bytes=sum(k.bytes for k in kinds), blocks=sum(k.blocks for k in kinds))
 
 
 class WarningEvent(_Event, kw_only=True, tag="warning"):
@@ -111,7 +130,7 @@ class RefusalEvent(_Event, kw_only=True, tag="refusal"):
     message: str
 
 
-Event = FindingEvent | CrashEvent | WarningEvent | RefusalEvent
+Event = FindingEvent | CrashEvent | HeapEvent | WarningEvent | RefusalEvent
 
 
 def parse_event(line: bytes) -> Event | None:

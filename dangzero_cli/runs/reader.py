@@ -58,6 +58,8 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
         backend=manifest.options.backend,
         mode=manifest.options.mode,
         flags=manifest.options.flags(),
+        suppression_files=_suppression_files(directory, manifest),
+        source_map=manifest.options.source_map,
         directory=os.path.abspath(directory.path),
         started=manifest.started,
         duration=manifest.duration,
@@ -78,6 +80,15 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
     )
     findings = merge_findings(_with_core(hit, directory) for hit in records.hits(events))
     return apply_baseline(Report(runs=(run,), findings=findings), set(manifest.baseline))
+
+
+def _suppression_files(directory: RunDirectory, manifest: Manifest) -> tuple[str, ...]:
+    """The user's own, or the run's copy of one that was a pipe or is gone."""
+    given = (os.path.join(manifest.cwd, path) for path in manifest.options.suppressions)
+    return tuple(
+        path if os.path.isfile(path) and not path.startswith("/dev/") else os.path.abspath(copy)
+        for path, copy in zip(given, directory.suppression_files(), strict=False)
+    )
 
 
 def _finding_count(events: Iterable[Event]) -> int:

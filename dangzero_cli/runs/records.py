@@ -1,7 +1,7 @@
 """Symbolising each event once, and keeping the result in the run directory."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,9 @@ from dangzero_cli.runs.input_files import with_input_files
 if TYPE_CHECKING:
     from dangzero_cli.suppressions import Suppression
     from dangzero_cli.symbols import Symbolizer
+
+# Sees each event that is symbolised: its offset, itself, what it means, and what suppresses it.
+Observer = Callable[[int, FindingEvent | CrashEvent, Finding | Crash, str | None], None]
 
 
 class Records:
@@ -34,6 +37,7 @@ class Records:
             for at, record in self._records.items()
             if record.finding
         }
+        self.observer: Observer = lambda *_: None
         self.write_error: OSError | None = None
 
     @cached_property
@@ -64,10 +68,16 @@ class Records:
         from dangzero_cli.runs.resolver import resolve_crash, resolve_finding
 
         if isinstance(event, CrashEvent):
-            return Record(at=at, crash=resolve_crash(event, self._symbols))
-        finding = resolve_finding(event, self._symbols)
+            crash = resolve_crash(event, self._symbols)
+            self.observer(at, event, crash, None)
+            return Record(at=at, crash=crash)
+        finding = replace(resolve_finding(event, self._symbols), leak_kind=event.leak_kind)
         finding = replace(finding, fingerprint=fingerprint(self._for_fingerprint(finding)))
-        if (name := suppressions.match(self._suppressions, finding)) is not None:
+        name = suppressions.match(self._suppressions, finding)
+        self.observer(at, event, finding, name)
+        if event.leak_kind and event.leak_kind not in self._options.leak_findings:
+            return Record(at=at)
+        if name is not None:
             return Record(at=at, suppressed=name)
         process = with_input_files(event.process)
         first = self._first_alike.setdefault(self._likeness(finding), at)

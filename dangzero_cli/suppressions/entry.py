@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 ANY_FRAMES = "..."
+LEAK_KINDS = frozenset(("definite", "indirect", "possible", "reachable"))
 
 
 class Kind(StrEnum):
@@ -32,3 +33,4 @@ class Suppression(NamedTuple):
     kind: Kind
     patterns: tuple[Pattern, ...]
     system_call: str = ""  # for Param: "write", from "write(buf)"
+    leak_kinds: frozenset[str] = LEAK_KINDS

@@ -30,9 +30,9 @@ def entries(finding: Finding) -> list[str]:
 def _entry(finding: Finding) -> str:
     for kind, stack in _candidates(finding):
         if stack and stack.callers:
-            site = stack.site.function if stack.site else None
+            site = stack.site.name if stack.site else None
             name = printable(f"{finding.kind} in {site}" if site else finding.kind)
-            lines = [name, kind, *_extra_line(kind, stack), *_frame_lines(kind, stack)]
+            lines = [name, kind, *_extra_line(kind, stack, finding), *_frame_lines(kind, stack)]
             warning = [] if site else [TOO_WIDE]
             return "\n".join([*warning, "{", *(INDENT + line for line in lines), "}"])
     return NO_STACK
@@ -53,10 +53,10 @@ def _candidates(finding: Finding) -> Iterator[tuple[Kind, Stack | None]]:
     yield Kind.ALLOCATED, stacks.alloc
 
 
-def _extra_line(kind: Kind, stack: Stack) -> list[str]:
+def _extra_line(kind: Kind, stack: Stack, finding: Finding) -> list[str]:
     if kind == Kind.PARAM:
         return [f"{stack.entry}(buf)"]
-    return ["match-leak-kinds: definite"] if kind == Kind.LEAK else []
+    return [f"match-leak-kinds: {finding.leak_kind or 'definite'}"] if kind == Kind.LEAK else []
 
 
 def _frame_lines(kind: Kind, stack: Stack) -> list[str]:

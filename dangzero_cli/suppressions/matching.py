@@ -26,6 +26,8 @@ def match(suppressions: Sequence[Suppression], finding: Finding) -> str | None:
     call = _stem(finding.stacks.access.entry or "") if finding.stacks.access else ""
     from_inside = (Kind.PARAM, Kind.ADDR) if finding.libc_call else (Kind.PARAM,)
     for entry in suppressions:
+        if (finding.leak_kind or "definite") not in entry.leak_kinds:
+            continue
         candidates = [places for role in roles.get(entry.kind, ()) for places in views[role]]
         if candidates and entry.kind in from_inside:
             if any(_names_the_call(entry.patterns, places) for places in views["access"]):

@@ -7,14 +7,12 @@ from typing import NamedTuple
 
 from dangzero_cli.errors import UsageError
 from dangzero_cli.model.text import printable
-from dangzero_cli.suppressions.entry import ANY_FRAMES, Kind, Pattern, Suppression
+from dangzero_cli.suppressions.entry import ANY_FRAMES, LEAK_KINDS, Kind, Pattern, Suppression
 
 LARGEST_FILE = 16 << 20  # characters
 LONGEST_QUOTE = 60
 OUR_TOOLS = ("dangzero", "memcheck")
 KINDS = {kind.lower(): kind for kind in Kind}
-LEAK_KINDS = {"definite", "indirect", "possible", "reachable", "all", "none"}
-REPORTED_LEAKS = {"definite", "all"}
 
 _ANY_WIDTH = re.compile(r"addr\d+$")
 _UNDETECTED = re.compile(
@@ -84,13 +82,10 @@ def _parse(block: list[Line], warn: Warn) -> Suppression | None:
         return None
     body = rest[1:]
     system_call = _system_call(body.pop(0)) if kind == Kind.PARAM else ""
-    leak_kinds = REPORTED_LEAKS
+    leak_kinds = LEAK_KINDS
     if kind == Kind.LEAK and _LEAK_KINDS.match(body[0].text):
         leak_kinds = _leak_kinds(body.pop(0))
-    patterns = _patterns(body)
-    if not leak_kinds & REPORTED_LEAKS:
-        return None
-    return Suppression(name.text, kind, patterns, system_call)
+    return Suppression(name.text, kind, _patterns(body), system_call, leak_kinds)
 
 
 def _kind(line: Line, warn: Warn) -> Kind | None:
@@ -119,11 +114,11 @@ def _system_call(line: Line) -> str:
     return line.text.partition("(")[0].strip().removeprefix("socketcall.").lower()
 
 
-def _leak_kinds(line: Line) -> set[str]:
-    kinds = {kind.strip() for kind in line.text.lower().partition(":")[2].split(",")}
-    if not kinds <= LEAK_KINDS:
-        raise line.error("leak kinds", f"List some of {', '.join(sorted(LEAK_KINDS))}.")
-    return kinds
+def _leak_kinds(line: Line) -> frozenset[str]:
+    kinds = frozenset(kind.strip() for kind in line.text.lower().partition(":")[2].split(","))
+    if not kinds <= (known := LEAK_KINDS | {"all", "none"}):
+        raise line.error("leak kinds", f"List some of {', '.join(sorted(known))}.")
+    return LEAK_KINDS if "all" in kinds else kinds & LEAK_KINDS
 
 
 def _patterns(body: list[Line]) -> tuple[Pattern, ...]:

@@ -21,7 +21,7 @@ def shown_number(page):
 
 def choose(page, function):
     """Click on the bug in this function, and return its article."""
-    row = page.locator(".row", has=page.locator(f"b:text-is('{function}')"))
+    row = page.locator(".row", has=page.locator(f"bdi:text-is('{function}')"))
     row.click()
     article = page.locator(row.get_attribute("href"))
     article.wait_for()

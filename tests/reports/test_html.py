@@ -1,10 +1,11 @@
 """What the HTML report says about each bug."""
 
 import os
+import re
 
 from tests.reports.formats import MANY_BUGS, PROGRAMS, read_json, written
 from tests.reports.pages import choose, command, listed, shown_bug, words
-from tests.support import compile_program, marked_lines
+from tests.support import ROOT, compile_program, marked_lines
 
 LINES = marked_lines(MANY_BUGS)
 
@@ -129,7 +130,7 @@ def test_full_coverage_is_green_only_beside_a_green_verdict(page, open_page, dan
 
 def test_its_own_words_are_explained(page):
     assert words(page.locator("#words dt")) == [
-        *("Hit", "Holder", "The stacks part", "Checked", "Backend")
+        *("Hit", "Holder", "The stacks part", "The callback", "Checked", "Backend")
     ]
 
 
@@ -215,6 +216,38 @@ def test_a_stripped_function_is_listed_under_its_named_caller(open_page, dangzer
     page = open_page(written(dangzero, "html", dangzero.run(program, "read").directory))
     assert listed(page) == ["under main"]
     assert "outcomes+0x" in page.inner_text(".row .about")
+
+
+def test_template_names_are_short_and_whole_on_request(open_page, dangzero):
+    run = dangzero.run("--keep-going", compile_program(PROGRAMS / "templates.cpp"))
+    page = open_page(written(dangzero, "html", run.directory))
+    endings = [title.rpartition("::")[2] for title in listed(page)]
+    assert endings == ["count_evicted", "read_evicted"]
+    for row in page.locator(".row b").all():
+        name, box = row.locator("bdi").bounding_box(), row.bounding_box()
+        assert name["x"] + name["width"] <= box["x"] + box["width"] + 1
+    bug = shown_bug(page)
+    assert "basic_string" not in page.inner_text("body").partition("Suppress")[0]
+    assert bug.locator(".advice").bounding_box()["height"] < 200
+    bug.get_by_label("Full C++ names").check()
+    assert "std::__cxx11::basic_string<char" in bug.locator(".stack.access").inner_text()
+    library = bug.locator(".stack.free details")
+    assert re.fullmatch(r"... \d+ library frames", library.inner_text().strip())
+    library.locator("summary").click()
+    assert "deallocate" in library.inner_text()
+
+
+def test_a_merged_leak_gives_its_size_in_each_run(open_page, dangzero, many_bugs):
+    again = dangzero.run("--keep-going", "--leaks", compile_program(MANY_BUGS))
+    page = open_page(written(dangzero, "html", many_bugs.directory, again.directory))
+    remarks = words(choose(page, "lose_banners").locator(".remark"))
+    assert remarks == ["This is the sum of 2 runs: 1,000 bytes in each."]
+
+
+def test_the_hint_for_debian_s_perl_names_its_package_and_says_to_run_again(open_page, dangzero):
+    run = dangzero.run("perl", ROOT / "tests/real/bugs/perl-regex-block.pl")
+    page = open_page(written(dangzero, "html", run.directory))
+    assert "install perl-debug. Then run it again." in " ".join(words(page.locator(".remark")))
 
 
 def test_a_run_without_stacks_still_tells_the_story(open_page, dangzero):

@@ -183,7 +183,7 @@ def printed(page):
 def test_print_has_every_bug_that_the_filters_leave(open_page, many_bugs_html, many_bugs):
     page = open_page(many_bugs_html, color_scheme="dark")
     everything = printed(page)
-    assert all(finding["fingerprint"] in everything for finding in many_bugs.findings)
+    assert all(finding["bug"] in everything for finding in many_bugs.findings)
     assert everything.count("Reproduce") == 6
     assert "Copy" not in everything
     page.select_option("[data-filter=kind]", "leak")

@@ -1,10 +1,12 @@
 """The page's Reproduce, Debug and Suppress texts, pasted and run."""
 
+import re
+
 import pytest
 
-from tests.reports.formats import PROGRAMS, written
+from tests.reports.formats import MANY_BUGS, PROGRAMS, written
 from tests.reports.pages import choose, command, paste, shown_bug, words
-from tests.support import compile_program
+from tests.support import compile_program, marked_line
 
 OUTCOMES = PROGRAMS / "outcomes.c"
 
@@ -45,3 +47,23 @@ def test_a_stripped_program_s_suppression_warns_that_it_hides_more(page_of, dang
     bug = shown_bug(page_of(run))
     assert command(bug, "Suppress").startswith("# Warning: without function names")
     assert words(bug.locator(".twins")) == ["Warning: this hides bug 2 too."]
+
+
+def test_debug_stops_at_a_program_s_second_bug(page, dangzero):
+    script = command(choose(page, "log_user"), "Debug")
+    assert "Used in thread 1" in (shown := paste(dangzero, script).stdout)
+    assert f"many_bugs.c:{marked_line(MANY_BUGS, 'USE')}" in shown
+    assert "on_timeout" not in shown
+
+
+def test_the_next_line_keeps_what_decides_the_finding(dangzero, tmp_path):
+    program = compile_program(OUTCOMES)
+    log = dangzero.run("--gen-suppressions", program, "write").stderr
+    (tmp_path / "known.supp").write_text(log[log.index("\n{") : log.index("\n}") + 2])
+    options = ("--frames", "5", "--suppressions", "known.supp")
+    result = dangzero.run(*options, program, "write", "read")
+    line = re.search(r"Next: (dangzero gdb --frames 5 .*)   \|", result.stderr)[1]
+    shown = paste(dangzero, line).stdout
+    assert ("read_stale" in shown, "write_stale" in shown) == (True, False)
+    survived = dangzero.run("--mode", "survive", program, "overrun")
+    assert "Next: dangzero gdb --mode survive " in survived.stderr

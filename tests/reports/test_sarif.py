@@ -63,6 +63,7 @@ def test_each_finding_is_a_result_with_its_rule_and_fingerprint(log, run):
         assert result["ruleId"] == rules[result["ruleIndex"]]["id"] == finding["kind"]
         assert result["level"] == ("warning" if finding["kind"] == "leak" else "error")
         assert result["partialFingerprints"] == {"dangzero/v1": finding["fingerprint"]}
+        assert result["fingerprints"] == {"dangzero/bug/v1": finding["bug"]}
         assert result["occurrenceCount"] == finding["count"]
         assert finding["message"] in result["message"]["text"]
 

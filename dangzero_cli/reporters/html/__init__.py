@@ -11,6 +11,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from dangzero_cli import suppressions
+from dangzero_cli.common import calls
+from dangzero_cli.common.short_names import bare_name
 from dangzero_cli.model import explain, recipes, verdict
 from dangzero_cli.model.report import Report
 from dangzero_cli.model.text import plural, printable, shell_command
@@ -23,11 +25,10 @@ def render(report: Report, out: TextIO) -> None:
     groups = bugs.grouped(report)
     listed = [bug for group in groups for bug in group]
     environment = _environment()
-    environment.globals.update(also_hidden=bugs.Twins(listed).of)
+    environment.globals.update(report=report, also_hidden=bugs.Twins(listed).of)
     page = environment.get_template("page.html")
     out.writelines(
         page.generate(
-            report=report,
             bugs=listed,
             groups=groups,
             filters=bugs.filters(listed),
@@ -56,6 +57,7 @@ def _environment() -> Environment:
         explain=explain,
         verdict=verdict,
         recipes=recipes,
+        calls=calls,
         summary=summary,
         source=source,
         timeline=timeline.draw,
@@ -64,6 +66,7 @@ def _environment() -> Environment:
     )
     environment.filters.update(
         holder=explain.holder,
+        bare=bare_name,
         plural=plural,
         shell=shell_command,
         basename=os.path.basename,

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import count
 
 from dangzero_cli import suppressions
+from dangzero_cli.common.short_names import bare_name
 from dangzero_cli.model import explain
 from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.report import Report, Run
@@ -33,12 +34,12 @@ class Bug:
     @property
     def anchor(self) -> str:
         """The same in every report of this bug, so that links outlive a run."""
-        return f"bug-{self.finding.fingerprint}"
+        return f"bug-{self.ids[0]}"
 
     @property
     def ids(self) -> list[str]:
         """What a link or a search may call it. The page shows the first."""
-        return [self.finding.fingerprint]
+        return list(dict.fromkeys(filter(None, (self.finding.bug, *self.finding.fingerprints))))
 
     @property
     def title(self) -> str:
@@ -46,9 +47,15 @@ class Bug:
         if self.site is None:
             return "no stack"
         if self.site.function:
-            return self.site.function
+            return bare_name(self.site.function)
         caller = focus.named_caller(self.finding)
-        return f"under {caller.function}" if caller else self.site.location
+        return f"under {caller.name}" if caller else self.site.location
+
+    @property
+    def has_long_names(self) -> bool:
+        """Whether a frame's name is shown shortened."""
+        stacks = (moment.stack for moment in explain.moments(self.finding))
+        return any(frame.name != frame.function for stack in stacks for frame in stack.own_frames)
 
     @cached_property
     def site(self) -> Frame | None:
@@ -80,7 +87,7 @@ class Bug:
         for moment in explain.moments(finding):
             for frame in moment.stack.own_frames:
                 place = f"{frame.file}:{frame.line}" if frame.file else frame.location
-                words += [frame.function or "", place, os.path.basename(frame.module or "")]
+                words += [frame.name or "", place, os.path.basename(frame.module or "")]
         words += map(explain.holder, finding.holders)
         words += (shell_command(process.command) for process in finding.processes)
         return " ".join(dict.fromkeys(words))

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Literal
 
+from dangzero_cli import schema
 from dangzero_cli.model import verdict
 from dangzero_cli.model.report import Coverage, Report
 from dangzero_cli.model.text import plural
@@ -57,7 +58,7 @@ def looked_for_leaks(report: Report) -> bool:
 def stopped_at_first(report: Report) -> bool:
     """Whether a bug ended its process, so that there may be more behind it."""
     return any(
-        finding.kind != "leak"
+        "FATAL" in schema.KINDS[finding.kind].traits
         and not finding.absorbed
         and finding.noticed != "exit"
         and "--keep-going" not in report.run_of(finding).flags

@@ -33,6 +33,7 @@ def result(finding: Finding, repository: Repository, has_baseline: bool, with_st
         codeFlows=[{"threadFlows": [{"locations": steps}]}] if steps else None,
         stacks=stacks if with_stacks else None,
         partialFingerprints={"dangzero/v1": finding.fingerprint},
+        fingerprints={"dangzero/bug/v1": finding.bug} if finding.bug else None,
         occurrenceCount=max(finding.count, 1),
         baselineState=("unchanged" if finding.known else "new") if has_baseline else None,
         properties=known(
@@ -74,7 +75,9 @@ def _step(finding: Finding, moment: Moment, repository: Repository) -> Json:
     parting = getattr(finding.parting, moment.role, None)
     frames = [
         known(
-            location=location(frame, repository, _PARTING if index == parting else frame.label),
+            location=location(
+                frame, repository, _mark(finding) if index == parting else frame.label
+            ),
             module=frame.module and printable(frame.module),
             threadId=stack.thread,
         )
@@ -87,6 +90,10 @@ def _step(finding: Finding, moment: Moment, repository: Repository) -> Json:
         "kinds": _STEP_KINDS[moment.role],
         "importance": "essential",
     }
+
+
+def _mark(finding: Finding) -> str:
+    return "The callback" if finding.parting and finding.parting.callbacks else _PARTING
 
 
 def _related(finding: Finding, repository: Repository) -> list[Json]:
