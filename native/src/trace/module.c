@@ -6,14 +6,10 @@
 #include "os/process.h"
 #include "os/region.h"
 #include "os/sys.h"
+#include "trace/find_module.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
-
-#if !__GLIBC_PREREQ(2, 35)
-#error "dangzero needs glibc 2.35 or later, for _dl_find_object"
-#endif
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const char _end[] __attribute__((visibility("hidden")));
@@ -33,8 +29,8 @@ bool module_is_runtime(uintptr_t address) {
 }
 
 const struct link_map *module_link_map(uintptr_t address) {
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
+    struct found_module found;
+    return find_module(address, &found) ? found.link_map : NULL;
 }
 
 static void read_notes(struct module *module, const Elf64_Phdr *segment) {
@@ -57,15 +53,15 @@ struct segments {
     const Elf64_Phdr *first, *end;
 };
 
-static struct segments segments_of(const struct dl_find_object *found) {
-    const Elf64_Ehdr *header = found->dlfo_map_start;
-    if (!*found->dlfo_link_map->l_name) {
+static struct segments segments_of(const struct found_module *found) {
+    const Elf64_Ehdr *header = found->start;
+    if (!*found->link_map->l_name) {
         const Elf64_Phdr *first = (const Elf64_Phdr *)getauxval(AT_PHDR);
         return (struct segments){first, first + getauxval(AT_PHNUM)};
     }
     /* The loader gives a module with holes in parts, of which only the first has the header. */
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) {
-        header = (const Elf64_Ehdr *)found->dlfo_link_map->l_addr;
+        header = (const Elf64_Ehdr *)found->link_map->l_addr;
         if (!sys_readable((uintptr_t)header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0)
             return (struct segments){0};
     }
@@ -80,15 +76,15 @@ static void read_build_id(struct module *module, struct segments segments) {
 }
 
 struct unwind_tables module_unwind_tables(uintptr_t address) {
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_eh_frame)
+    struct found_module found;
+    if (!find_module(address, &found) || !found.unwind_index)
         return (struct unwind_tables){0};
 
-    uintptr_t header = (uintptr_t)found.dlfo_eh_frame;
+    uintptr_t header = found.unwind_index;
     struct segments segments = segments_of(&found);
     struct unwind_tables tables = {.header = header};
     for (const Elf64_Phdr *segment = segments.first; segment < segments.end; segment++) {
-        uintptr_t start = found.dlfo_link_map->l_addr + segment->p_vaddr;
+        uintptr_t start = found.link_map->l_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
             tables.count < MAX_READABLE_SEGMENTS)
             tables.readable[tables.count++] =
@@ -113,18 +109,18 @@ static void read_path(struct module *module) {
 
 uint16_t module_of(uintptr_t address) {
     ASSERT_LOCKED();
-    struct dl_find_object found;
-    if (_dl_find_object((void *)address, &found) != 0)
+    struct found_module found;
+    if (!find_module(address, &found))
         return NO_MODULE;
     for (size_t id = module_count - 1; id != NO_MODULE; id--)
-        if (modules()[id].link_map == found.dlfo_link_map && !modules()[id].unloaded)
+        if (modules()[id].link_map == found.link_map && !modules()[id].unloaded)
             return id;
     if (module_count == MAX_MODULES ||
         !region_grow(REGION_MODULES, (module_count + 1) * sizeof(struct module)))
         return NO_MODULE;
     struct module *module = &modules()[module_count];
-    module->link_map = found.dlfo_link_map;
-    module->bias = found.dlfo_link_map->l_addr;
+    module->link_map = found.link_map;
+    module->bias = found.link_map->l_addr;
     module->inside = address;
     read_path(module);
     read_build_id(module, segments_of(&found));
