@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from dangzero_cli.model import Module
-from dangzero_cli.symbols import debug_files
+from dangzero_cli.symbols import debug_files, vdso
 from dangzero_cli.symbols.dwarf.debug_info import Call, DebugInfo
 from dangzero_cli.symbols.elf import ElfFile, UnreadableError, open_elf
 from dangzero_cli.symbols.sources import SourceMap
@@ -29,7 +29,7 @@ class Binary:
     def __init__(self, module: Module, source_map: SourceMap) -> None:
         self._path = module.path
         self._source_map = source_map
-        found = open_elf(module.path)
+        found = vdso.open_ours() if module.path == vdso.NAME else open_elf(module.path)
         own = found if found and found.build_id == module.build_id else None
         debug = own
         if not (own and debug_files.has_dwarf(own)):

@@ -7,10 +7,10 @@ from contextlib import suppress
 from functools import cache
 
 from dangzero_cli.common.ownership import is_system_binary
+from dangzero_cli.symbols import vdso
 from dangzero_cli.symbols.binary import Lack
 
 QUERY_TIMEOUT = 10  # seconds
-KERNEL_LIBRARY = "linux-vdso.so.1"  # has no file
 
 # A run keeps the names that it found.
 _AGAIN = ". Then run it again."
@@ -38,7 +38,7 @@ _OLDER_NAMES = (
 
 def hint(path: str, lack: Lack) -> str | None:
     name = os.path.basename(path)
-    if name == KERNEL_LIBRARY:
+    if name == vdso.NAME:
         return None
     if lack in _REASONS:
         return f"{name} {_REASONS[lack]}"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.native.cases import FINDING_STATUS, assert_marked, build, statuses
+from tests.native.cases import FINDING_STATUS, Bug, assert_marked, build, statuses
 from tests.native.settings import EVERY_MECHANISM, HOST, on
 
 SOURCE = "syscalls/calls.c"
@@ -40,11 +40,20 @@ def test_the_fortified_and_large_file_forms_do_too(dangzero, subtests):
     check_every_call(dangzero, subtests, HOST, build(SOURCE, *FORTIFIED))
 
 
+def test_a_frame_in_the_vdso_has_a_name(dangzero):
+    finding = dangzero.run(build("syscalls/in_vdso.c")).finding
+    Bug(access="write").assert_matches(finding, "syscalls/in_vdso.c")
+    innermost = finding["stacks"]["access"][0]
+    assert (innermost["module"], innermost["function"]) == ("linux-vdso.so.1", "time")
+
+
 @pytest.mark.parametrize("flags", [(), FORTIFIED], ids=["plain", "fortified"])
 def test_a_pointer_that_was_never_ours_still_gives_efault(dangzero, flags):
     command = [build(SOURCE, *flags), "wild"]
     native = subprocess.run(command, cwd=dangzero.cwd, capture_output=True, text=True, check=True)
-    assert set(statuses(native.stdout).values()) == {errno.EFAULT}
+    # From glibc 2.41 it runs in the vDSO, and dies of the pointer with or without us.
+    others = {status for name, status in statuses(native.stdout).items() if name != "getrandom"}
+    assert others == {errno.EFAULT}
     result = dangzero.run(*command)
     assert statuses(result.stdout) == statuses(native.stdout)
     assert result.findings == []
