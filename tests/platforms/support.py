@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tests.support import ROOT
+from tests.support.conda import conda_environment
 
 TOOLS = Path(sys.executable).parent
 NOT_SOURCE = shutil.ignore_patterns(
@@ -29,15 +30,9 @@ def call(*command, env=None, status=0, **options):
     return done.stdout
 
 
-def conda(name, package):
-    """The folder in which a package of conda-forge is installed."""
-    call(ROOT / ".ci/install-conda", ROOT / "build/conda" / name, package)
-    return ROOT / "build/conda" / name
-
-
 def old_gdb():
     """The folder of a GDB whose Python is 3.9, as on RHEL 9, and of that Python."""
-    return conda("gdb", "gdb=14.2=py39*") / "bin"
+    return conda_environment("gdb=16.3", "python=3.9") / "bin"
 
 
 def copy_of_the_sources(folder):
