@@ -20,6 +20,7 @@ def test_the_first_format_still_loads():
         ("by use", "dangzero:Used"),
         ("by free", "dangzero:Freed"),
         ("by allocation", "dangzero:Allocated"),
+        ("still reachable", "Memcheck:Leak"),
     ]
 
 

@@ -7,6 +7,7 @@ Each has `measure(plan)`, which returns figures that JSON can hold, and `tables(
 from tests.bench.sections import (
     asan,
     fork,
+    fuzzing,
     kml,
     long_runs,
     memory,
@@ -28,6 +29,7 @@ SECTIONS = {
     "scaling": scaling,
     "fork": fork,
     "asan": asan,
+    "fuzzing": fuzzing,
     "long": long_runs,
     "kml": kml,
 }
