@@ -14,7 +14,7 @@ from dangzero_cli.errors import DangzeroError
 from dangzero_cli.model import Crash, Finding, Process
 from dangzero_cli.model.options import Options
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "run.json"
 ENTRIES = (MANIFEST, "records.jsonl", "journal", "live", "cores", "suppressions")
 

@@ -8,7 +8,7 @@ import os
 import re
 import resource
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,8 +24,13 @@ _LAYOUT = {
 _HEADER_BYTES = _LAYOUT["HEADER_BYTES"]
 _HEADER = struct.Struct(f"<{_HEADER_BYTES // 8}Q")
 _JOURNAL_BYTES = 64 << 20
+_SEAT_BYTES = _LAYOUT["SEAT_BYTES"]
+_SEAT = struct.Struct(f"<Q{_SEAT_BYTES - 8}s")
+_SEAT_FLAGS = ("expected", "signalled", "main", "sandboxed", "interrupted", "finding")
+# Under a `ulimit -f` below this, events need the room more than the roster does.
+_LEAST_WITH_SEATS = 1 << 20
 # Backed by disk from the start, so that the first findings have room whatever fills it later.
-_RESERVED_BYTES = _HEADER_BYTES + (64 << 10)
+_RESERVED_BYTES = 64 << 10
 _EVENT_START = b'{"event":'
 _KIND = re.compile(rb'"(?:event|kind)": ?"([\w-]{1,40})"')
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
@@ -43,6 +48,22 @@ class Counters(Struct, frozen=True, kw_only=True):
     scans: Scans
 
 
+class Seat(Struct, frozen=True, kw_only=True):
+    """A process that has not signed off, or a program that has not signed in."""
+
+    name: str
+    pid: int  # 0 if it is not known
+    signal: int  # that its parent saw it die of, or 0
+    flags: frozenset[str]  # of journal_layout.h, in lower case
+
+
+class Roster(Struct, frozen=True):
+    """The seats that are taken, and how many more would be if there were room."""
+
+    seats: tuple[Seat, ...]
+    unseated: int
+
+
 def create_journal(path: Path, *, watched: bool, mode: int = 0o600) -> None:
     """Make an empty journal. `watched` tells the runtime that a CLI prints its events."""
     words = [0] * (_HEADER_BYTES // 8)
@@ -50,9 +71,13 @@ def create_journal(path: Path, *, watched: bool, mode: int = 0o600) -> None:
     words[_LAYOUT["WORD_WATCHED"]] = watched
     limit = resource.getrlimit(resource.RLIMIT_FSIZE)[0]
     size = _JOURNAL_BYTES if limit == resource.RLIM_INFINITY else min(limit, _JOURNAL_BYTES)
+    seats = words[_LAYOUT["WORD_SEATS"]] = _LAYOUT["MAX_SEATS"] if size >= _LEAST_WITH_SEATS else 0
+    events_start = _HEADER_BYTES + seats * _SEAT_BYTES
     with path.open("xb") as file:
         os.fchmod(file.fileno(), mode)
-        file.write(_HEADER.pack(*words).ljust(min(size, _RESERVED_BYTES), b"\0"))
+        file.write(_HEADER.pack(*words) + bytes(min(seats, _LAYOUT["BACKED_SEATS"]) * _SEAT_BYTES))
+        file.seek(events_start)
+        file.write(bytes(max(0, min(size - events_start, _RESERVED_BYTES))))
         file.truncate(size)
 
 
@@ -95,6 +120,15 @@ class Journal:
             ),
         )
 
+    def roster(self) -> Roster:
+        """The roster as it is now. It is empty in format 1."""
+        words = self._words()
+        seats = tuple(
+            _seat(*each) for each in _SEAT.iter_unpack(self._used_seats(words)) if each[0]
+        )
+        unseated = words[_LAYOUT["WORD_UNSEATED"]] + words[_LAYOUT["WORD_UNSEATED_STARTS"]]
+        return Roster(seats, unseated)
+
     def new_events(self) -> dict[int, Event]:
         """The events finished since the last call, by their offset."""
         ranges, self._unfinished = self._unfinished, []
@@ -105,8 +139,11 @@ class Journal:
         return {at: event for start, end in ranges for at, event in self._events_in(start, end)}
 
     def contents(self) -> bytes:
-        """The header and the events, without the unused space."""
-        return self._read(0, _HEADER_BYTES + self._used())
+        """A journal that says the same, without the unused seats and space."""
+        words = list(self._words())
+        seats = self._used_seats(words)
+        words[_LAYOUT["WORD_SEATS"]] = len(seats) // _SEAT_BYTES
+        return _HEADER.pack(*words) + seats + self._read(self._events_start(), self._used())
 
     def stop_watching(self) -> None:
         """Tell the processes that are left to print their own findings."""
@@ -114,7 +151,7 @@ class Journal:
             os.pwrite(file.fileno(), bytes(8), 8 * _LAYOUT["WORD_WATCHED"])
 
     def _events_in(self, start: int, end: int) -> Iterator[tuple[int, Event]]:
-        data = self._read(_HEADER_BYTES + start, end - start)
+        data = self._read(self._events_start() + start, end - start)
         for line in _LINE.finditer(data):
             # A writer that is slow, or was killed, leaves NULs in front of the next event.
             text = line[0].rpartition(b"\0")[2]
@@ -129,6 +166,13 @@ class Journal:
         if len(data) < end - start:
             self._unfinished.append((start + len(data), end))
 
+    def _events_start(self) -> int:
+        return _HEADER_BYTES + _seat_count(self._words()) * _SEAT_BYTES
+
+    def _used_seats(self, words: Sequence[int]) -> bytes:
+        size = min(_seat_count(words), words[_LAYOUT["WORD_SEATS_USED"]]) * _SEAT_BYTES
+        return self._read(_HEADER_BYTES, size).ljust(size, b"\0")
+
     def _used(self) -> int:
         return min(self._words()[_LAYOUT["WORD_USED"]], _JOURNAL_BYTES - _HEADER_BYTES)
 
@@ -141,6 +185,20 @@ class Journal:
                 return os.pread(file.fileno(), size, offset)
         except FileNotFoundError:
             return b""
+
+
+def _seat_count(words: Sequence[int]) -> int:
+    return min(words[_LAYOUT["WORD_SEATS"]], _LAYOUT["MAX_SEATS"])
+
+
+def _seat(word: int, name: bytes) -> Seat:
+    flags = word >> _LAYOUT["SEAT_FLAGS_SHIFT"]
+    return Seat(
+        name=os.fsdecode(name.partition(b"\0")[0]),
+        pid=word % (1 << _LAYOUT["SEAT_PID_BITS"]),
+        signal=word >> _LAYOUT["SEAT_SIGNAL_SHIFT"] & 0xFF,
+        flags=frozenset(each for each in _SEAT_FLAGS if flags & _LAYOUT[f"SEAT_{each.upper()}"]),
+    )
 
 
 def _stripe_sum(words: tuple[int, ...], name: str) -> int:

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from dangzero_cli.model import Finding, Gap, Report, Run
 from dangzero_cli.model.merge import apply_baseline, merge_findings
-from dangzero_cli.runs import gaps
+from dangzero_cli.runs import endings, gaps
 from dangzero_cli.runs.directory import Manifest, RunDirectory, write_atomically
-from dangzero_cli.runs.endings import of_endings
 from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent, RefusalEvent
 from dangzero_cli.runs.journal import Journal
 from dangzero_cli.runs.pruned import load_pruned
 from dangzero_cli.runs.records import Records
+from dangzero_cli.runs.survivors import is_mapped
 
 
 def load_run(path: Path) -> Report:
@@ -51,7 +51,14 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
     warned = [*gaps.told_by_runtime(events.values()), *map(Gap, manifest.warnings), *incomplete]
     explained = not all(gap.excused for gap in warned)
     warned += gaps.of_coverage(manifest, counters, explained=explained)
-    unchecked = [*warned, *gaps.of_mode(manifest), *of_endings(manifest, records.crashes())]
+    roster = journal.roster()
+    may_be_running = bool(roster.seats) and is_mapped(journal.path)
+    unchecked = [
+        *warned,
+        *gaps.of_mode(manifest),
+        *endings.of_crashes(manifest, records.crashes()),
+        *endings.of_roster(manifest, roster, may_be_running=may_be_running),
+    ]
     run = Run(
         command=manifest.command,
         cwd=manifest.cwd,

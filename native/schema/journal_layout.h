@@ -4,8 +4,11 @@
  * file. docs/journal.md describes the format. Add words; never move one. */
 #pragma once
 
+/* Beside the journal of a run by root: the files that it may read, each path ended by NUL. */
+#define JOURNAL_VOUCHED_SUFFIX ".vouched"
+
 enum journal_layout {
-    JOURNAL_FORMAT = 1,
+    JOURNAL_FORMAT = 2,
     JOURNAL_HEADER_BYTES = 8192,
 
     /* Written by the CLI. */
@@ -13,7 +16,7 @@ enum journal_layout {
     JOURNAL_WORD_WATCHED = 1, /* 1 while a CLI prints events as they come */
 
     /* Written by the runtime. */
-    JOURNAL_WORD_USED = 2,       /* bytes of events reserved after the header */
+    JOURNAL_WORD_USED = 2,       /* bytes of events reserved after the roster */
     JOURNAL_WORD_PROCESSES = 3,  /* programs in which the runtime started */
     JOURNAL_WORD_FINDINGS = 4,   /* finding events, stored or not */
     JOURNAL_WORD_LOST = 5,       /* events that found no room */
@@ -22,6 +25,29 @@ enum journal_layout {
     JOURNAL_WORD_SCAN_NS = 8,
     JOURNAL_WORD_LONGEST_PAUSE_NS = 9,
     JOURNAL_WORD_CONCURRENT_SCANS = 10, /* those that began while the other threads ran */
+
+    /* The roster: seats that lie between the header and the events. Format 1 has none. */
+    JOURNAL_WORD_SEATS = 24,           /* written by the CLI */
+    JOURNAL_WORD_SEATS_USED = 25,      /* those from here on were never taken */
+    JOURNAL_WORD_UNSEATED = 26,        /* processes that found no seat, and have not signed off */
+    JOURNAL_WORD_UNSEATED_STARTS = 27, /* programs for which there was none, not yet signed in */
+    JOURNAL_MAX_SEATS = 1024,
+    JOURNAL_BACKED_SEATS = 64, /* the CLI gives these their disk blocks */
+    JOURNAL_SEAT_BYTES = 256,  /* a word, and a name that ends in NUL */
+    /* The word, from its lowest bit: a pid, the signal that killed it, flags, the name's hash. */
+    JOURNAL_SEAT_PID_BITS = 22,
+    JOURNAL_SEAT_SIGNAL_SHIFT = 22,
+    JOURNAL_SEAT_FLAGS_SHIFT = 30,
+    JOURNAL_SEAT_HASH_SHIFT = 42,
+    JOURNAL_SEAT_RUNNING = 1,
+    JOURNAL_SEAT_EXPECTED = 2,      /* it is kept for a program that has not signed in yet */
+    JOURNAL_SEAT_SPAWNED = 4,       /* which is to have a process of its own */
+    JOURNAL_SEAT_VETTED = 8,        /* and was seen to be one that we can check */
+    JOURNAL_SEAT_SIGNALLED = 16,    /* and has been sent a signal that kills */
+    JOURNAL_SEAT_MAIN = 32,         /* the run's first process */
+    JOURNAL_SEAT_SANDBOXED = 64,    /* it installed a seccomp filter */
+    JOURNAL_SEAT_INTERRUPTED = 128, /* it ended while the runtime was changing its tables */
+    JOURNAL_SEAT_FINDING = 256,     /* a finding ended it, although --keep-going was given */
 
     /* Shared with the GDB extension. */
     JOURNAL_WORD_DEBUGGEE = 16,         /* the process that it watches */

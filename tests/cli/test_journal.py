@@ -9,7 +9,7 @@ import pytest
 
 from dangzero_cli.runs.journal import Journal, create_journal
 
-HEADER_BYTES = 8192
+EVENTS_AT = 8192 + 1024 * 256
 USED_AT = 16
 
 
@@ -33,7 +33,7 @@ def test_each_whole_event_is_read_once_whatever_the_order_of_writes(tmp_path, se
             while writers and (number == 11 or chance.random() < 0.7):
                 at, text, done = writers.pop(chance.randrange(len(writers)))
                 done += chance.randrange(1, 60)
-                os.pwrite(file.fileno(), text[:done], HEADER_BYTES + at)
+                os.pwrite(file.fileno(), text[:done], EVENTS_AT + at)
                 writers += [(at, text, done)] if done < len(text) else []
                 seen += [(at, event.pid) for at, event in journal.new_events().items()]
 
@@ -58,7 +58,7 @@ def test_a_whole_event_that_cannot_be_read_is_not_called_cut_short(tmp_path, lin
     events = f"{line}\n{CRASH}}}\n".encode()
     with open(tmp_path / "journal", "r+b", buffering=0) as file:
         os.pwrite(file.fileno(), len(events).to_bytes(8, "little"), USED_AT)
-        os.pwrite(file.fileno(), events, HEADER_BYTES)
+        os.pwrite(file.fileno(), events, EVENTS_AT)
     journal = Journal(tmp_path / "journal")
 
     assert [event.signal for event in journal.new_events().values()] == [11]
@@ -72,7 +72,7 @@ journal = mmap.mmap(os.open(os.environ["DANGZERO_JOURNAL"], os.O_RDWR), 0)
 line = b'{UNREADABLE["later kind"]}' + bytes([10])
 used = int.from_bytes(journal[{USED_AT} : {USED_AT} + 8], "little")
 journal[{USED_AT} : {USED_AT} + 8] = (used + len(line)).to_bytes(8, "little")
-journal[{HEADER_BYTES} + used : {HEADER_BYTES} + used + len(line)] = line
+journal[{EVENTS_AT} + used : {EVENTS_AT} + used + len(line)] = line
 """
     result = dangzero.run(sys.executable, "-c", append)
 

@@ -174,7 +174,7 @@ def test_either_copy_of_a_finding_is_enough(dangzero, bugs, name):
         ("", "is not a run directory"),
         ("[1]", "is not a run directory"),
         ('{"format": 1}', "is not a run directory"),
-        ('{"format": 2, "command": 7}', "format 2, which is newer"),
+        ('{"format": 99, "command": 7}', "format 99, which is newer"),
     ],
 )
 def test_what_is_not_a_run_gets_a_clear_error(dangzero, tmp_path, manifest, complaint):

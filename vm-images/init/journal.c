@@ -53,7 +53,8 @@ void journal_create(size_t size, const char *start, size_t start_length) {
 }
 
 static size_t used_length(void) {
-    uint64_t used = ((const volatile uint64_t *)journal)[JOURNAL_WORD_USED];
+    const volatile uint64_t *words = (const volatile uint64_t *)journal;
+    uint64_t used = words[JOURNAL_WORD_SEATS] * JOURNAL_SEAT_BYTES + words[JOURNAL_WORD_USED];
 
     return JOURNAL_HEADER_BYTES + MIN(used, journal_size - JOURNAL_HEADER_BYTES);
 }

@@ -56,6 +56,7 @@ static void add_modules(struct text *text) {
     for (size_t id = NO_MODULE;
          (id = bits_find(used_modules, id + 1, MAX_MODULES, true)) < MAX_MODULES;) {
         const struct module *module = module_get(id);
+        journal_vouch(module->path);
         text_separate(text);
         text_add(text, "\"%u\":{\"path\":%q,\"build_id\":%q}", id, module->path,
                  *module->build_id ? module->build_id : NULL);
@@ -226,8 +227,11 @@ void event_write_crash(const struct finding *crash) {
         add_if_known(text, "access", access_name(access_of_fault(crash->context)));
         add_instruction(text, crash->context);
     }
-    text_add(text, ",\"signal\":%d,\"address\":%u,\"stacks\":{", (int64_t)info->si_signo,
-             info->si_code > 0 ? (uintptr_t)info->si_addr : 0);
+    text_add(text, ",\"signal\":%d", (int64_t)info->si_signo);
+    /* The processor gives no address for a non-canonical one, and a sent signal has none. */
+    if (info->si_code > 0 && info->si_code != SI_KERNEL && info->si_signo != SIGSYS)
+        text_add(text, ",\"address\":%u", (uintptr_t)info->si_addr);
+    text_add(text, ",\"stacks\":{");
     add_stack(text, "access", moment, NULL);
     text_add(text, "}");
     add_modules(text);

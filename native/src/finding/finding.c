@@ -12,6 +12,7 @@
 #include "run/coverage.h"
 #include "run/journal.h"
 #include "run/options.h"
+#include "run/roster.h"
 #include "scan/holders.h"
 
 #include <stdlib.h>
@@ -55,6 +56,22 @@ static const struct holders *find_holders(const struct finding *finding) {
     return found ? &holders : NULL;
 }
 
+static __thread enum {
+    END_AT_ONCE,
+    END_LATER,
+    END_IS_DUE
+} end_of_process;
+
+void finding_put_off_end(void) {
+    end_of_process = END_LATER;
+}
+
+bool finding_end_was_put_off(void) {
+    bool is_due = end_of_process == END_IS_DUE;
+    end_of_process = END_AT_ONCE;
+    return is_due;
+}
+
 static bool ends_process(const struct finding *finding) {
     return !options.keep_going && !finding->absorbed && kind_has(finding->kind, FATAL);
 }
@@ -90,15 +107,25 @@ void finding_report(const struct finding *finding) {
         run_with_room(record, finding);
     }
     bool left_to_debugger = (is_new || fatal) && debug_on_finding(finding, fatal);
-    if (fatal && !left_to_debugger && !options.abort)
+    bool ends = fatal && !left_to_debugger;
+    if (ends && end_of_process != END_AT_ONCE) {
+        end_of_process = END_IS_DUE;
+        ends = false;
+    }
+    if (ends && !options.abort)
         finding_end_process();
     /* The program's handler of SIGABRT may wait for its other threads, or never return. */
     runtime_unlock();
-    if (fatal && !left_to_debugger)
+    if (ends)
         finding_end_process();
 }
 
 void finding_end_process(void) {
+    /* With --keep-going the CLI may suppress the finding, and the run must then not be clean. */
+    if (options.keep_going)
+        roster_explain(JOURNAL_SEAT_FINDING);
+    else
+        roster_sign_off();
     if (options.abort) {
         self.phase = THREAD_READY; /* a fuzzer's handler allocates */
         abort();

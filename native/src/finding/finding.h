@@ -56,6 +56,11 @@ struct moment finding_moment(stack_id stack);
  * that was absorbed. */
 void finding_report(const struct finding *finding);
 
+/* Between these two, this thread's findings do not end the process. The second says whether one
+ * would have. */
+void finding_put_off_end(void);
+bool finding_end_was_put_off(void);
+
 /* Ends the process as a finding does. */
 _Noreturn void finding_end_process(void);
 

@@ -142,8 +142,7 @@ static bool confirm(uintptr_t address, struct finding *finding) {
 }
 
 /* The two canaries of an object may have been broken by two bugs. */
-static void examine(uintptr_t address, const char *noticed, struct call call,
-                    void (*before_report)(void)) {
+void overflow_examine(uintptr_t address, const char *noticed, struct call call) {
     for (int side = 0; side < 2; side++) {
         struct finding finding = {.kind = FINDING_HEAP_OVERFLOW,
                                   .access = ACCESS_WRITE,
@@ -156,25 +155,20 @@ static void examine(uintptr_t address, const char *noticed, struct call call,
             if (finding.object.address != address)
                 finding.noticed = "neighbour";
         }
-        if (before_report)
-            before_report();
         finding_report(&finding);
         if (!options.keep_going)
             return;
     }
 }
 
-void overflow_examine(uintptr_t address, const char *noticed, struct call call) {
-    examine(address, noticed, call, NULL);
-}
-
-static void check_at_exit(const struct object *object, void *before_report) {
+static void check_at_exit(const struct object *object, void *unused) {
+    (void)unused;
     if (unlikely(is_damaged(object)))
-        examine(object->address, "exit", (struct call){0}, (void (*)(void))before_report);
+        overflow_examine(object->address, "exit", (struct call){0});
 }
 
-void overflow_check_all(void (*before_report)(void)) {
-    heap_each_live(check_at_exit, (void *)before_report);
+void overflow_check_all(void) {
+    heap_each_live(check_at_exit, NULL);
 }
 
 static void excuse(const struct object *object, void *unused) {

@@ -7,8 +7,8 @@
  * at exit). Looks again with the other threads stopped, and reports if it is. */
 NOINLINE void overflow_examine(uintptr_t address, const char *noticed, struct call call);
 
-/* Checks every live object. `before_report` runs ahead of each finding. */
-void overflow_check_all(void (*before_report)(void));
+/* Checks every live object. The caller holds the runtime lock. */
+void overflow_check_all(void);
 
 /* A write of `size` bytes at `address` has been reported, so the canaries that it breaks are no
  * findings. They are not mended: the program may read back what it wrote. */

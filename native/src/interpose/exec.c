@@ -1,13 +1,6 @@
-/* Every way to start a program through libc: the child is checked too, or we say that it is not. */
-#include "finding/arguments.h"
-#include "os/disposition.h"
-#include "os/lock.h"
-#include "os/process.h"
+/* Every way to start a program through libc. */
 #include "os/symbols.h"
-#include "process/allocator.h"
-#include "process/child_check.h"
-#include "process/child_environment.h"
-#include "run/coverage.h"
+#include "process/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,96 +8,66 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
-
-/* Replaces `environment` for the rest of the block. One that cannot be read is left for the kernel
- * to refuse. */
-#define PREPARE_CHILD(environment, check)                                                          \
-    object_enter_thread();                                                                         \
-    bool readable = child_environment_is_readable(environment);                                    \
-    char *scratch[readable ? child_environment_words(environment) : 1];                            \
-    (environment) = readable ? child_environment(environment, check, scratch) : (environment)
-
-/* A stop signal that was still pending would kill the new program, so none may be sent. */
-static bool begin_exec(void) {
-    bool owns_memory = process_owns_memory();
-    if (owns_memory) {
-        coverage_flush();
-        runtime_lock();
-    }
-    return owns_memory;
-}
-
-static void check_arguments(const char *name, const char *path, char *const *arguments,
-                            char *const *environment, const uintptr_t *frame) {
-    arguments_check(name, "paa", (long[]){(long)path, (long)arguments, (long)environment},
-                    (struct call){frame, ENTRY_NONE});
-}
-
-/* The new program inherits the mask that this one believes it has. */
-static void change_believed_mask(int how) {
-    if (believed_blocked & owned_signals)
-        sys_signal_mask(how,
-                        disposition_still_blocked(sys_signal_mask(SIG_BLOCK, 0)) & owned_signals);
-}
-
-#define EXEC(name, path, arguments, frame, call)                                                   \
-    bool locked = begin_exec();                                                                    \
-    change_believed_mask(SIG_BLOCK);                                                               \
-    (call);                                                                                        \
-    change_believed_mask(SIG_UNBLOCK);                                                             \
-    if (locked)                                                                                    \
-        runtime_unlock();                                                                          \
-    if (errno == EFAULT)                                                                           \
-        check_arguments(name, path, arguments, environment, frame);                                \
-    return -1
+#include <wordexp.h>
 
 #define FRAME __builtin_frame_address(0)
 
-static int exec_path(const char *name, const char *path, char *const *arguments,
-                     char *const *environment, const uintptr_t *frame) {
-    PREPARE_CHILD(environment, child_check(AT_FDCWD, path));
-    EXEC(name, path, arguments, frame, NEXT(execve)(path, arguments, environment));
+/* The address of the description keeps the wrapper's frame alive. */
+#define EXEC(how, ...)                                                                             \
+    child_exec(                                                                                    \
+        &(struct child){__func__, FRAME, .start = (how), .arguments = arguments, __VA_ARGS__})
+#define EXEC_PATH(variables)                                                                       \
+    EXEC(by_execve, .directory = AT_FDCWD, .path = path, .environment = (variables))
+#define EXEC_SEARCHING(variables)                                                                  \
+    EXEC(by_execvpe, .directory = AT_FDCWD, .path = file, .searches = true,                        \
+         .environment = (variables))
+
+static int by_execve(const struct child *child, char *const *environment) {
+    NEXT(execve)(child->path, child->arguments, environment);
+    return errno;
 }
 
-static int exec_searching(const char *name, const char *file, char *const *arguments,
-                          char *const *environment, const uintptr_t *frame) {
-    PREPARE_CHILD(environment, child_check_in_path(file));
-    EXEC(name, file, arguments, frame, NEXT(execvpe)(file, arguments, environment));
+static int by_execvpe(const struct child *child, char *const *environment) {
+    NEXT(execvpe)(child->path, child->arguments, environment);
+    return errno;
 }
 
-/* The frame must outlive the call. */
-#define RETURN_FAILURE(call)                                                                       \
-    (call);                                                                                        \
-    NO_TAIL_CALL();                                                                                \
-    return -1
+static int by_fexecve(const struct child *child, char *const *environment) {
+    NEXT(fexecve)(child->directory, child->arguments, environment);
+    return errno;
+}
+
+static int by_execveat(const struct child *child, char *const *environment) {
+    NEXT(execveat)(child->directory, child->path, child->arguments, environment, child->flags);
+    return errno;
+}
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[]) {
-    RETURN_FAILURE(exec_path("execve", path, arguments, environment, FRAME));
+    return EXEC_PATH(environment);
 }
 
 EXPORT int execv(const char *path, char *const arguments[]) {
-    RETURN_FAILURE(exec_path("execv", path, arguments, environ, FRAME));
+    return EXEC_PATH(environ);
 }
 
 EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[]) {
-    RETURN_FAILURE(exec_searching("execvpe", file, arguments, environment, FRAME));
+    return EXEC_SEARCHING(environment);
 }
 
 EXPORT int execvp(const char *file, char *const arguments[]) {
-    RETURN_FAILURE(exec_searching("execvp", file, arguments, environ, FRAME));
+    return EXEC_SEARCHING(environ);
 }
 
 EXPORT int fexecve(int file, char *const arguments[], char *const environment[]) {
-    PREPARE_CHILD(environment, child_check(file, ""));
-    EXEC("fexecve", NULL, arguments, FRAME, NEXT(fexecve)(file, arguments, environment));
+    return EXEC(by_fexecve, .directory = file, .path = "", .environment = environment);
 }
 
 EXPORT int execveat(int directory, const char *path, char *const arguments[],
                     char *const environment[], int flags) {
-    PREPARE_CHILD(environment, child_check(directory, path));
-    EXEC("execveat", path, arguments, FRAME,
-         NEXT(execveat)(directory, path, arguments, environment, flags));
+    return EXEC(by_execveat, .directory = directory, .path = path, .environment = environment,
+                .flags = flags);
 }
 
 static size_t count_listed(const char *first, va_list rest) {
@@ -128,56 +91,69 @@ static size_t count_listed(const char *first, va_list rest) {
 EXPORT int execl(const char *path, const char *first, ...) {
     GATHER_LISTED(first);
     va_end(rest);
-    return exec_path("execl", path, arguments, environ, FRAME);
+    return EXEC_PATH(environ);
 }
 
 EXPORT int execlp(const char *file, const char *first, ...) {
     GATHER_LISTED(first);
     va_end(rest);
-    return exec_searching("execlp", file, arguments, environ, FRAME);
+    return EXEC_SEARCHING(environ);
 }
 
 EXPORT int execle(const char *path, const char *first, ...) {
     GATHER_LISTED(first);
     char *const *environment = va_arg(rest, char *const *);
     va_end(rest);
-    return exec_path("execle", path, arguments, environment, FRAME);
+    return EXEC_PATH(environment);
 }
 
-#define SPAWNER(name, check)                                                                       \
-    EXPORT int name(pid_t *child, const char *path, const posix_spawn_file_actions_t *actions,     \
+typedef __typeof__(posix_spawn) spawner;
+
+/* pidfd_spawn came with glibc 2.39. Its callers expect ENOSYS, as from an older kernel. */
+static int by_spawning(const struct child *child, char *const *environment) {
+    spawner *spawn = (spawner *)child->function;
+    return spawn ? spawn(child->process, child->path, child->actions, child->attributes,
+                         child->arguments, environment)
+                 : ENOSYS;
+}
+
+#define SPAWNER(name, is_searching, gives_pid)                                                     \
+    EXPORT int name(int *process, const char *path, const posix_spawn_file_actions_t *actions,     \
                     const posix_spawnattr_t *attributes, char *const arguments[],                  \
                     char *const environment[]) {                                                   \
-        PREPARE_CHILD(environment, check);                                                         \
-        change_believed_mask(SIG_BLOCK);                                                           \
-        int error = NEXT(name)(child, path, actions, attributes, arguments, environment);          \
-        change_believed_mask(SIG_UNBLOCK);                                                         \
-        if (error == EFAULT)                                                                       \
-            check_arguments(#name, path, arguments, environment, FRAME);                           \
-        return error;                                                                              \
+        int unwanted = 0;                                                                          \
+        return child_spawn(&(struct child){#name, FRAME, AT_FDCWD, path, is_searching, arguments,  \
+                                           environment, by_spawning, 0,                            \
+                                           process || !(gives_pid) ? process : &unwanted,          \
+                                           NEXT_AS(void *, #name), actions, attributes},           \
+                           gives_pid);                                                             \
     }
 
-SPAWNER(posix_spawn, child_check(AT_FDCWD, path))
-SPAWNER(posix_spawnp, child_check_in_path(path))
-
-/* These take the environment from `environ`. It is replaced only if the program has removed our
- * variables from it. */
-#define WITH_SHELL(name, command, call)                                                            \
-    char **given = environ;                                                                        \
-    char *const *environment = given;                                                              \
-    PREPARE_CHILD(environment, child_check(AT_FDCWD, "/bin/sh"));                                  \
-    check_arguments(name, command, NULL, environment, FRAME);                                      \
-    if (environment != given)                                                                      \
-        environ = (char **)environment;                                                            \
-    __auto_type result = (call);                                                                   \
-    if (environ == scratch)                                                                        \
-        environ = given;                                                                           \
-    return result
+SPAWNER(posix_spawn, false, true)
+SPAWNER(posix_spawnp, true, true)
+SPAWNER(pidfd_spawn, false, false)
+SPAWNER(pidfd_spawnp, true, false)
 
 EXPORT int system(const char *command) {
-    WITH_SHELL("system", command, NEXT(system)(command));
+    struct shell shell = child_begin_shell("system", command, FRAME, true);
+    errno = 0;
+    int status = NEXT(system)(command);
+    child_end_shell(shell, status != -1 && errno != EAGAIN && errno != ENOMEM && errno != E2BIG);
+    return status;
 }
 
 EXPORT FILE *popen(const char *command, const char *mode) {
-    WITH_SHELL("popen", command, NEXT(popen)(command, mode));
+    struct shell shell = child_begin_shell("popen", command, FRAME, true);
+    FILE *stream = NEXT(popen)(command, mode);
+    child_end_shell(shell, stream != NULL);
+    return stream;
+}
+
+EXPORT int wordexp(const char *words, wordexp_t *result, int flags) {
+    if (flags & WRDE_NOCMD || !(strstr(words, "$(") || strchr(words, '`')))
+        return NEXT(wordexp)(words, result, flags);
+    struct shell shell = child_begin_shell("wordexp", words, FRAME, false);
+    int error = NEXT(wordexp)(words, result, flags);
+    child_end_shell(shell, true);
+    return error;
 }

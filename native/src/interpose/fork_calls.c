@@ -5,14 +5,18 @@
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "process/allocator.h"
+#include "process/finish.h"
 #include "process/fork.h"
 #include "process/sandbox.h"
 #include "run/coverage.h"
 
+#include <fcntl.h>
 #include <linux/sched.h>
+#include <paths.h>
 #include <pty.h>
 #include <sched.h>
 #include <stdarg.h>
+#include <sys/single_threaded.h>
 #include <unistd.h>
 
 typedef void fork_handler(void);
@@ -71,12 +75,29 @@ EXPORT pid_t fork(void) {
     return (pid_t)fork_by(NEXT(fork), false, ARGUMENTS(0));
 }
 
+EXPORT extern __typeof__(fork) __fork __attribute__((alias("fork"), nothrow));
+
 EXPORT pid_t _Fork(void) {
     return (pid_t)fork_by(NEXT(_Fork), true, ARGUMENTS(0));
 }
 
+/* Not libc's, whose parent exits without passing our way. */
 EXPORT int daemon(int keep_directory, int keep_files) {
-    return (int)fork_by(NEXT(daemon), false, ARGUMENTS(keep_directory, keep_files));
+    pid_t child = fork();
+    if (child > 0)
+        _exit(0);
+    if (child < 0 || setsid() < 0)
+        return -1;
+    if (!keep_directory)
+        sys(SYS_chdir, "/");
+    if (keep_files)
+        return 0;
+    int null = open(_PATH_DEVNULL, O_RDWR);
+    for (int file = STDIN_FILENO; null >= 0 && file <= STDERR_FILENO; file++)
+        dup2(null, file);
+    if (null > STDERR_FILENO)
+        close(null);
+    return null < 0 ? -1 : 0;
 }
 
 EXPORT int forkpty(int *master, char *name, const struct termios *modes,
@@ -96,6 +117,7 @@ static _Alignas(16) char first_stack[32 * KIB];
 
 static void run_cloned(void *status) {
     *(int *)status = cloned.function(cloned.argument);
+    runtime_finish(NULL, false);
 }
 
 static int start_clone(void *unused) {
@@ -122,6 +144,8 @@ EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument
                                   flags, 0, parent_tid, tls, child_tid));
 }
 
+EXPORT extern __typeof__(clone) __clone __attribute__((alias("clone"), nothrow, leaf));
+
 static bool is_fork(long number, long first) {
     uint64_t flags = first;
     if (number == SYS_clone3 && !sys_try_copy(&flags, first, sizeof flags))
@@ -135,6 +159,12 @@ EXPORT long raw_syscall(long number, long a, long b, long c, long d, long e, lon
 
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
     sandbox_notice(number, a);
+    if (number == SYS_exit_group || (number == SYS_exit && __libc_single_threaded))
+        runtime_finish(NULL, false);
+    if (number == SYS_execve)
+        return execve((const char *)a, (char *const *)b, (char *const *)c);
+    if (number == SYS_execveat)
+        return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
     if (unlikely(is_fork(number, a)))
         return fork_by(NEXT(syscall), true, ARGUMENTS(number, a, b, c, d, e, f));
     return NEXT(syscall)(number, a, b, c, d, e, f);

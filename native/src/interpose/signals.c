@@ -1,12 +1,17 @@
-/* Keeps the fault signals ours and unblocked, while the program sees what it asked for. */
+/* Every way to set a signal's action or stack through libc. The fault signals stay ours, and fatal
+ * ones stay caught, while the program sees what it asked for. */
 #include "os/disposition.h"
 #include "os/symbols.h"
 #include "process/allocator.h"
+#include "process/fatal_signals.h"
+#include "run/roster.h"
 
-#include <pthread.h>
-#include <ucontext.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+/* The kernel's frame with AVX-512, and our first few. */
+#define LEAST_SIGNAL_STACK (5 * KIB)
 
 /* The owned signals that each handler's mask was meant to have. */
 static signal_set meant_masks[NSIG];
@@ -27,7 +32,7 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
         open = *action;
         open.sa_mask.__val[0] &= ~meant;
     }
-    int result = NEXT(sigaction)(signal, meant ? &open : action, old);
+    int result = fatal_signals_change(NEXT(sigaction), signal, meant ? &open : action, old);
     if (result == 0 && old)
         old->sa_mask.__val[0] |= meant_masks[signal];
     if (result == 0 && action)
@@ -35,14 +40,22 @@ EXPORT int sigaction(int signal, const struct sigaction *action, struct sigactio
     return result;
 }
 
+EXPORT extern __typeof__(sigaction) __sigaction __attribute__((alias("sigaction"), nothrow, leaf));
+
+static sighandler_t set_by_sigaction(int signal, sighandler_t handler, int flags) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
+    if (flags & SA_RESTART)
+        sigaddset(&action.sa_mask, signal);
+    return sigaction(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
 typedef sighandler_t signal_setter(int, sighandler_t);
 
+/* Only libc's own knows what siginterrupt has asked for. */
 static sighandler_t set_handler(signal_setter *next, int signal, sighandler_t handler, int flags) {
-    if (!is_owned(signal) || handler == SIG_ERR || handler == SIG_HOLD)
-        return next(signal, handler);
-    struct sigaction old;
-    disposition_change(signal, &(struct sigaction){.sa_handler = handler, .sa_flags = flags}, &old);
-    return old.sa_handler;
+    if ((is_owned(signal) || fatal_signals_concern(signal, handler, flags)) && handler != SIG_ERR)
+        return set_by_sigaction(signal, handler, flags);
+    return fatal_signals_reveal(signal, next(signal, handler));
 }
 
 #define SIGNAL_SETTER(name, flags)                                                                 \
@@ -55,69 +68,20 @@ SIGNAL_SETTER(bsd_signal, SA_RESTART)
 SIGNAL_SETTER(ssignal, SA_RESTART)
 SIGNAL_SETTER(sysv_signal, SA_RESETHAND | SA_NODEFER)
 SIGNAL_SETTER(__sysv_signal, SA_RESETHAND | SA_NODEFER)
-SIGNAL_SETTER(sigset, 0)
 
-typedef int mask_changer(int, const sigset_t *, sigset_t *);
-
-static int change_mask(mask_changer *next, int how, const sigset_t *set, sigset_t *old) {
-    object_enter_thread();
-    signal_set asked = set ? set->__val[0] & (owned_signals | MASK_WITNESS) : 0;
-    sigset_t open, unwanted;
-    if (asked && how != SIG_UNBLOCK) {
-        open = *set;
-        open.__val[0] &= ~owned_signals;
-        set = &open;
-    }
-    old = old ? old : &unwanted;
-    int result = next(how, set, old);
-    if (result != 0)
-        return result;
-    signal_set before = disposition_still_blocked(old->__val[0]);
-    old->__val[0] |= before;
-    if (set)
-        believed_blocked = how == SIG_SETMASK ? asked
-                           : how == SIG_BLOCK ? before | asked
-                                              : before & ~asked;
-    return 0;
+EXPORT int sigignore(int signal) {
+    return set_by_sigaction(signal, SIG_IGN, 0) == SIG_ERR ? -1 : 0;
 }
 
-EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
-    return change_mask(NEXT(sigprocmask), how, set, old);
-}
-
-EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
-    return change_mask(NEXT(pthread_sigmask), how, set, old);
-}
-
-/* BSD's calls, which dash still uses, have the first 32 signals in an int. */
-static int change_short_mask(int how, int mask) {
-    sigset_t set = {{(unsigned)mask}}, old;
-    return sigprocmask(how, &set, &old) == 0 ? (int)old.__val[0] : -1;
-}
-
-EXPORT int sigblock(int mask) {
-    return change_short_mask(SIG_BLOCK, mask);
-}
-
-EXPORT int sigsetmask(int mask) {
-    return change_short_mask(SIG_SETMASK, mask);
-}
-
-/* A context brings its own mask. One that libc saved never has the owned signals, so only a mask
- * that the program filled in is changed. */
-static const ucontext_t *with_open_mask(const ucontext_t *context) {
-    if (unlikely(context->uc_sigmask.__val[0] & owned_signals))
-        ((ucontext_t *)context)->uc_sigmask.__val[0] &= ~owned_signals;
-    return context;
-}
-
-EXPORT int setcontext(const ucontext_t *context) {
-    return NEXT(setcontext)(with_open_mask(context));
-}
-
-/* A tail call, so that the context that is saved is the caller's. */
-EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *context) {
-    return NEXT(swapcontext)(saved, with_open_mask(context));
+EXPORT sighandler_t sigset(int signal, sighandler_t handler) {
+    sigset_t one = {0}, before;
+    struct sigaction old;
+    bool holds = handler == SIG_HOLD;
+    if (sigaddset(&one, signal) < 0 ||
+        sigaction(signal, holds ? NULL : &(struct sigaction){.sa_handler = handler}, &old) < 0 ||
+        sigprocmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &one, &before) < 0)
+        return SIG_ERR;
+    return sigismember(&before, signal) ? SIG_HOLD : old.sa_handler;
 }
 
 /* Our signal stack is there whenever the program has none, and looks like none. */
@@ -129,7 +93,20 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
         return result;
     if (stack && stack->ss_flags & SS_DISABLE)
         sys(SYS_sigaltstack, &ours, NULL);
+    else if (stack && stack->ss_size < LEAST_SIGNAL_STACK)
+        fatal_signals_step_aside();
     if (old && old->ss_sp == ours.ss_sp)
         *old = (stack_t){.ss_flags = SS_DISABLE};
+    return 0;
+}
+
+EXPORT int kill(pid_t pid, int signal) {
+    int result = NEXT(kill)(pid, signal);
+    if (result != 0 || !signal || signal_bit(signal) & HARMLESS_SIGNALS)
+        return result;
+    if (pid == 0 || pid == sys(SYS_getpid) || (pid < 0 && pid == -sys(SYS_getpgid, 0)))
+        fatal_signals_await(signal);
+    else if (pid > 0)
+        roster_note_signalled(pid);
     return 0;
 }

@@ -46,7 +46,7 @@ static void deduct(const struct timespec **timeout, struct timespec *rest, uint6
 static const sigset_t *open_mask(const sigset_t *mask, sigset_t *copy) {
     if (!mask || !sys_try_copy(copy, (uintptr_t)mask, sizeof(signal_set)))
         return mask;
-    copy->__val[0] &= ~owned_signals;
+    copy->__val[0] = disposition_open_mask(copy->__val[0]);
     return copy;
 }
 
@@ -125,8 +125,23 @@ EXPORT int sigsuspend(const sigset_t *mask) {
     WAIT("sigsuspend", mask, NEXT(sigsuspend)(OPEN(mask)), (void)0);
 }
 
+EXPORT extern __typeof__(sigsuspend) __sigsuspend __attribute__((alias("sigsuspend"), nonnull));
+
+static int after_sigwait(int result) {
+    disposition_after_sigwait();
+    return result;
+}
+
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
-    WAIT_TIMESPEC("sigtimedwait", info, NEXT(sigtimedwait)(set, info, timeout));
+    WAIT_TIMESPEC("sigtimedwait", info, after_sigwait(NEXT(sigtimedwait)(set, info, timeout)));
+}
+
+EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
+    WAIT("sigwaitinfo", info, after_sigwait(NEXT(sigwaitinfo)(set, info)), (void)0);
+}
+
+EXPORT int sigwait(const sigset_t *set, int *signal) {
+    return after_sigwait(NEXT(sigwait)(set, signal));
 }
 
 EXPORT

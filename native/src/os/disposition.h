@@ -9,29 +9,34 @@
 /* The signals that we own, and so keep unblocked. Empty until disposition_take. */
 extern signal_set owned_signals;
 
-/* Those of them that the program believes this thread to have blocked. */
+/* What the program believes this thread to have blocked of them. A new thread inherits it. */
 extern __thread signal_set believed_blocked;
-
-/* A longjmp or a handler's return changes the mask behind our back. Nobody blocks this signal but
- * with all the others, so it is noted in believed_blocked too, and shows when that is out of date.
- */
-#define MASK_WITNESS signal_bit(SIGSTKFLT)
-
-/* What is left of believed_blocked, now that the kernel's mask is `actual`. */
-INLINE signal_set disposition_still_blocked(signal_set actual) {
-    return believed_blocked & MASK_WITNESS & ~actual ? 0 : believed_blocked;
-}
 
 void disposition_take(int signal, void (*handler)(int, siginfo_t *, void *));
 
 /* sigaction, for a signal that we own. */
 void disposition_change(int signal, const struct sigaction *action, struct sigaction *old);
 
+/* sigprocmask, by way of `next`. */
+typedef int mask_changer(int how, const sigset_t *set, sigset_t *old);
+int disposition_change_mask(mask_changer *next, int how, const sigset_t *set, sigset_t *old);
+
+/* The mask to give the kernel in place of `mask`, for the time of one call. */
+signal_set disposition_open_mask(signal_set mask);
+
+/* After the thread may have taken a pending signal. */
+void disposition_after_sigwait(void);
+
 /* Unblocks the owned signals for a thread that was started with them blocked. */
 void disposition_enter_thread(void);
 
-/* Called when a fault signal is about to kill the process. */
-typedef void crash_witness(const siginfo_t *info, const ucontext_t *context);
+/* Between these, the kernel has what a new program must inherit: the signals that this one
+ * believes to be blocked or ignored. */
+void disposition_before_start(void);
+void disposition_after_start(void);
 
-/* Runs the program's handler, or arranges the default action for when our handler returns. */
-void disposition_pass_on(siginfo_t *info, ucontext_t *context, crash_witness *witness);
+/* Arranges the signal's default action, for when our handler returns. */
+typedef void default_action(siginfo_t *info, ucontext_t *context);
+
+/* Does with the signal what the program has asked for. */
+void disposition_pass_on(siginfo_t *info, ucontext_t *context, default_action *die);

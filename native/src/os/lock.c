@@ -4,51 +4,96 @@
 #include "os/sys.h"
 
 #include <linux/futex.h>
+#include <time.h>
 
 enum {
-    OPEN,
-    HELD,
-    CONTENDED
-};
-/* About the cost of going to sleep. */
-enum {
-    SPINS = 100
+    OPEN = 0,
+    CONTENDED = 1 << 30,
+    /* About the cost of going to sleep. */
+    SPINS = 100,
+    POLL_NS = 1000 * 1000,
 };
 
+/* The holder's ticket. One write both takes the lock and says who has it, so a signal handler is
+ * never in doubt. */
 static _Atomic int state;
-static __thread unsigned depth;
+static __thread int ticket, owed_signal;
+/* How often the holder has taken it again. */
+static __thread volatile unsigned nested;
 
-static bool try_lock(void) {
-    int expected = OPEN;
-    return atomic_compare_exchange_strong(&state, &expected, HELD);
+static int own_ticket(void) {
+    static _Atomic unsigned issued;
+    if (unlikely(!ticket))
+        ticket = (int)(atomic_fetch_add(&issued, 1) % (CONTENDED - 1)) + 1;
+    return ticket;
 }
 
-void runtime_lock(void) {
-    if (depth++)
-        return;
+static bool take(int flags) {
+    int expected = OPEN;
+    return atomic_compare_exchange_strong(&state, &expected, own_ticket() | flags);
+}
+
+bool runtime_lock_is_held(void) {
+    return (atomic_load_explicit(&state, memory_order_relaxed) & ~CONTENDED) == own_ticket();
+}
+
+static SLOW_PATH void wait_and_take(void) {
     for (int spin = 0; spin < SPINS; spin++) {
-        if (state == OPEN && try_lock())
+        if (state == OPEN && take(0))
             return;
         arch_relax();
     }
-    while (atomic_exchange(&state, CONTENDED) != OPEN)
-        sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, CONTENDED, NULL);
+    while (!take(CONTENDED)) {
+        int seen = state;
+        if (seen != OPEN && atomic_compare_exchange_strong(&state, &seen, seen | CONTENDED))
+            sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen | CONTENDED, NULL);
+    }
+}
+
+void runtime_lock(void) {
+    if (runtime_lock_is_held())
+        nested++;
+    else if (unlikely(!take(0)))
+        wait_and_take();
 }
 
 bool runtime_try_lock(void) {
-    if (depth || !try_lock())
-        return false;
-    depth = 1;
+    return take(0);
+}
+
+bool runtime_lock_within(unsigned milliseconds) {
+    for (; !take(0); milliseconds--) {
+        int seen = state;
+        if (!milliseconds)
+            return false;
+        if (seen != OPEN && atomic_compare_exchange_strong(&state, &seen, seen | CONTENDED) &&
+            sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen | CONTENDED,
+                &(struct timespec){.tv_nsec = POLL_NS}) == 0 &&
+            take(CONTENDED))
+            break;
+    }
     return true;
+}
+
+static SLOW_PATH void raise_owed_signal(void) {
+    int signal = owed_signal;
+    owed_signal = 0;
+    sys(SYS_tgkill, sys(SYS_getpid), sys(SYS_gettid), signal);
 }
 
 void runtime_unlock(void) {
     ASSERT_LOCKED();
-    if (depth == 1 && atomic_exchange(&state, OPEN) == CONTENDED)
+    if (nested) {
+        nested--;
+        return;
+    }
+    if (unlikely(atomic_exchange(&state, OPEN) & CONTENDED))
         sys(SYS_futex, &state, FUTEX_WAKE_PRIVATE, 1);
-    depth--;
+    if (unlikely(owed_signal))
+        raise_owed_signal();
 }
 
-bool runtime_lock_is_held(void) {
-    return depth != 0;
+void runtime_raise_at_unlock(int signal) {
+    ASSERT_LOCKED();
+    owed_signal = signal;
 }

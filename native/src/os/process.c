@@ -44,9 +44,18 @@ char **process_init(void) {
     process.pid = sys(SYS_getpid);
     note_command(arguments);
     note_program();
+    struct text summary = TEXT_IN(process.summary);
+    text_add(&summary, "%s", process.program);
+    for (long i = 1; i < count && summary.length < summary.capacity; i++)
+        text_add(&summary, " %s", arguments[i]);
     return environ ? environ : arguments + count + 1;
 }
 
+int64_t process_id(void) {
+    long pid = sys(SYS_getpid);
+    return pid > 0 ? pid : process.pid; /* a sandbox may refuse even this */
+}
+
 bool process_owns_memory(void) {
-    return sys(SYS_getpid) == process.pid;
+    return process_id() == process.pid;
 }

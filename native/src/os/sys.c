@@ -6,18 +6,18 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#define SA_RESTORER 0x04000000
-
 signal_set sys_signal_mask(int how, signal_set set) {
     signal_set old = 0;
     sys(SYS_rt_sigprocmask, how, &set, &old, sizeof set);
     return old;
 }
 
-void sys_handle(int signal, void (*handler)(int, siginfo_t *, void *), unsigned long flags,
-                signal_set mask) {
+struct kernel_action sys_handle(int signal, void (*handler)(int, siginfo_t *, void *),
+                                unsigned long flags, signal_set mask) {
     struct kernel_action action = {handler, flags | SA_SIGINFO | SA_RESTORER, __restore_rt, mask};
-    sys(SYS_rt_sigaction, signal, &action, NULL, sizeof mask);
+    struct kernel_action old = {0};
+    sys(SYS_rt_sigaction, signal, &action, &old, sizeof mask);
+    return old;
 }
 
 struct kernel_action sys_action(int signal) {
@@ -51,11 +51,15 @@ bool sys_try_copy(void *to, uintptr_t from, size_t size) {
     return true;
 }
 
-long sys_memory_file(size_t size) {
+bool sys_may_write(size_t size) {
     struct rlimit limit = {0};
     sys(SYS_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit);
-    if (limit.rlim_cur < size)
-        return -EFBIG; /* the kernel would send SIGXFSZ */
+    return limit.rlim_cur >= size;
+}
+
+long sys_memory_file(size_t size) {
+    if (!sys_may_write(size))
+        return -EFBIG;
     long file = sys(SYS_memfd_create, "dangzero", MFD_CLOEXEC);
     if (file < 0 || sys(SYS_ftruncate, file, size) == 0)
         return file;

@@ -20,6 +20,7 @@
 #define MADV_GUARD_REMOVE 103
 #endif
 
+#define SA_RESTORER 0x04000000
 #define PROT_READ_WRITE (PROT_READ | PROT_WRITE)
 
 #define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
@@ -30,6 +31,14 @@
 typedef uint64_t signal_set;
 #define ALL_SIGNALS (~(signal_set)0)
 #define FAULT_SIGNALS (signal_bit(SIGSEGV) | signal_bit(SIGBUS))
+/* Those that a process brings on itself, at one instruction. */
+#define OWN_DOING_SIGNALS                                                                          \
+    (FAULT_SIGNALS | signal_bit(SIGILL) | signal_bit(SIGFPE) | signal_bit(SIGTRAP) |               \
+     signal_bit(SIGSYS) | signal_bit(SIGABRT))
+/* Those whose default action does not end the process. */
+#define HARMLESS_SIGNALS                                                                           \
+    (signal_bit(SIGCHLD) | signal_bit(SIGURG) | signal_bit(SIGWINCH) | signal_bit(SIGCONT) |       \
+     signal_bit(SIGSTOP) | signal_bit(SIGTSTP) | signal_bit(SIGTTIN) | signal_bit(SIGTTOU))
 
 INLINE signal_set signal_bit(int signal) {
     return (signal_set)1 << (signal - 1);
@@ -46,9 +55,9 @@ struct kernel_action {
 /* Changes the thread's signal mask and returns the old one. */
 signal_set sys_signal_mask(int how, signal_set set);
 
-/* Installs a handler, with SA_SIGINFO added to `flags`. */
-void sys_handle(int signal, void (*handler)(int, siginfo_t *, void *), unsigned long flags,
-                signal_set mask);
+/* Installs a handler, with SA_SIGINFO added to `flags`, and returns what was there. */
+struct kernel_action sys_handle(int signal, void (*handler)(int, siginfo_t *, void *),
+                                unsigned long flags, signal_set mask);
 
 /* What the kernel does with `signal` now. */
 struct kernel_action sys_action(int signal);
@@ -62,6 +71,9 @@ bool sys_readable_next(uintptr_t address, uintptr_t *known_page);
 
 /* Copies from memory that may not be there. */
 bool sys_try_copy(void *to, uintptr_t from, size_t size);
+
+/* Whether a file may grow to `size`. Past its limit, the process would get SIGXFSZ. */
+bool sys_may_write(size_t size);
 
 /* Opens a new file of `size` zeros that lives in memory. */
 long sys_memory_file(size_t size);

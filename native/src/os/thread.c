@@ -50,6 +50,19 @@ stack_t thread_signal_stack(void) {
     return (stack_t){.ss_sp = self.signal_stack, .ss_size = SIGNAL_STACK_BYTES};
 }
 
+uintptr_t thread_signal_stack_top(uintptr_t sp) {
+    uintptr_t base = regions[REGION_SIGNAL_STACKS].base;
+    return region_holds(REGION_SIGNAL_STACKS, sp) ? base + round_up(sp - base, SIGNAL_STACK_BYTES)
+                                                  : 0;
+}
+
+void thread_call_with_room(void (*function)(void *), void *argument) {
+    if (!self.signal_stack || thread_signal_stack_top(arch_stack_pointer()))
+        function(argument);
+    else
+        call_on_stack(function, argument, (char *)self.signal_stack + SIGNAL_STACK_BYTES);
+}
+
 void thread_init(void) {
     thread_number();
 

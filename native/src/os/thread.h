@@ -53,6 +53,12 @@ void thread_deinit(void);
 /* Our signal stack for this thread, as sigaltstack takes it; disabled if there is none. */
 stack_t thread_signal_stack(void);
 
+/* Calls function(argument) on that stack, as the program's may be a few KiB. */
+void thread_call_with_room(void (*function)(void *), void *argument);
+
+/* The top of our signal stack that `sp` is on, whichever thread's it is; or 0. */
+uintptr_t thread_signal_stack_top(uintptr_t sp);
+
 /* The end of the readable memory that is known to follow `sp`: the top of the thread's own
  * stack, or just the end of the page on any other stack. Safe in a signal handler. */
 uintptr_t thread_learn_stack(uintptr_t sp);

@@ -27,6 +27,7 @@ enum {
     POLL_NS = 5 * 1000 * 1000,
     /* A thread that takes longer has blocked the signal, or is stuck in the kernel. */
     PATIENCE_POLLS = 1000,
+    PATIENCE_POLLS_IN_A_HURRY = 200,
     PATIENCE_POLLS_AFTER_FAILURE = 20,
 };
 
@@ -36,7 +37,7 @@ static int stopper;
 static void (*volatile deadlock_rescue)(void);
 static void (*on_tick)(void);
 static struct kernel_action glibc_action;
-static bool failed_before, is_stopped;
+static bool failed_before, is_stopped, is_in_a_hurry;
 
 static struct parked_thread *threads(void) {
     return region_table(REGION_PARKED);
@@ -131,7 +132,9 @@ static bool give_up(struct parked_thread *thread) {
 }
 
 static bool await(struct parked_thread *thread) {
-    int patience = failed_before ? PATIENCE_POLLS_AFTER_FAILURE : PATIENCE_POLLS;
+    int patience = failed_before   ? PATIENCE_POLLS_AFTER_FAILURE
+                   : is_in_a_hurry ? PATIENCE_POLLS_IN_A_HURRY
+                                   : PATIENCE_POLLS;
     for (int state; (state = thread->state) == ASKED || state == PARKING;) {
         if (wait_briefly(&thread->state, state) != -ETIMEDOUT)
             continue;
@@ -203,6 +206,10 @@ void world_tick(void (*tick)(void), long interval_ns) {
     install_handler();
     if (sys(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0)
         sys(SYS_timer_settime, timer, 0, &period, NULL);
+}
+
+void world_hurry(void) {
+    is_in_a_hurry = true;
 }
 
 void world_forget(void) {

@@ -39,5 +39,8 @@ void world_on_deadlock(void (*rescue)(void));
  * time (less than a second). It ends at fork and exec. */
 void world_tick(void (*tick)(void), long interval_ns);
 
+/* The process should be dead already: from now on, wait only a second for a thread to stop. */
+void world_hurry(void);
+
 /* In a forked child, where the other threads do not exist. */
 void world_forget(void);

@@ -1,5 +1,6 @@
 #include "process/child_check.h"
 
+#include "os/lock.h"
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "run/journal.h"
@@ -24,10 +25,10 @@ enum {
 
 struct obstacle {
     const char *reason;
-    bool preload_harms;
+    enum prospect prospect;
 };
 
-static const struct obstacle NO_OBSTACLE = {NULL, false};
+static const struct obstacle NO_OBSTACLE = {NULL, CHILD_CHECKABLE};
 
 static bool read_at(long file, void *buffer, size_t size, uint64_t offset) {
     return sys(SYS_pread64, file, buffer, size, offset) > 0;
@@ -72,7 +73,7 @@ static struct obstacle inspect_elf(long file, const Elf64_Ehdr *header) {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != ARCH_ELF_MACHINE)
         return (struct obstacle){"it is a 32-bit program, or one for another architecture; build "
                                  "it for " ARCH_NAME,
-                                 true};
+                                 CHILD_SHUNS_RUNTIME};
     Elf64_Phdr segments[MAX_SEGMENTS] = {0};
     read_at(file, segments, lesser(header->e_phnum, MAX_SEGMENTS) * sizeof *segments,
             header->e_phoff);
@@ -80,16 +81,16 @@ static struct obstacle inspect_elf(long file, const Elf64_Ehdr *header) {
     if (!interpreter && names(file, segments, DT_SONAME, "ld-linux"))
         return NO_OBSTACLE;
     if (!interpreter)
-        return (struct obstacle){"it is statically linked; link it dynamically", false};
+        return (struct obstacle){"it is statically linked; link it dynamically", CHILD_NAMED};
     char loader[FIRST_BYTES] = {0};
     if (read_at(file, loader, sizeof loader - 1, interpreter->p_offset) &&
         strstr(loader, "ld-musl"))
-        return (struct obstacle){"it uses musl; build it with glibc", true};
+        return (struct obstacle){"it uses musl; build it with glibc", CHILD_SHUNS_RUNTIME};
     if (names(file, segments, DT_NEEDED, "libasan.so") ||
         names(file, segments, DT_NEEDED, "libtsan.so"))
         return (struct obstacle){"it is built with a sanitizer, which has its own malloc; build it "
                                  "without -fsanitize",
-                                 true};
+                                 CHILD_SHUNS_RUNTIME};
     return NO_OBSTACLE;
 }
 
@@ -116,14 +117,15 @@ static struct obstacle inspect(int directory, const char *path, int interpreters
     struct stat status = {0};
     if (sys(SYS_newfstatat, directory, path, &status, AT_EMPTY_PATH) < 0 ||
         !S_ISREG(status.st_mode))
-        return NO_OBSTACLE;
+        return (struct obstacle){NULL, CHILD_UNKNOWN};
     long file = *path ? sys(SYS_openat, directory, path, O_RDONLY | O_CLOEXEC) : directory;
     read_at(file, first.text, sizeof first.text - 1, 0);
 
-    struct obstacle obstacle = NO_OBSTACLE;
+    struct obstacle obstacle = {NULL, CHILD_UNKNOWN};
     bool is_script = strncmp(first.text, "#!", 2) == 0;
     if (!is_script && gains_privilege(&status, file))
-        obstacle.reason = "it is setuid, setgid or has capabilities; run a copy without them";
+        obstacle = (struct obstacle){
+            "it is setuid, setgid or has capabilities; run a copy without them", CHILD_NAMED};
     else if (strncmp(first.text, ELFMAG, SELFMAG) == 0)
         obstacle = inspect_elf(file, &first.header);
     if (*path && file >= 0)
@@ -138,28 +140,40 @@ static bool can_reach_runtime(void) {
            (!*options.journal || sys(SYS_faccessat, AT_FDCWD, options.journal, R_OK | W_OK) == 0);
 }
 
-static void warn(const char *path, const char *reason) {
-    struct text *event = journal_begin("warning");
+static void tell(void (*write_event)(const char *), const char *path, const char *reason) {
     static char message[PATH_MAX + 256];
+    runtime_lock();
     text_add(&TEXT_IN(message), "%s was not checked: %s", *path ? path : "a child", reason);
-    text_add(event, ",\"message\":%q", message);
-    journal_commit();
+    write_event(message);
+    runtime_unlock();
 }
 
-bool child_check(int directory, const char *path) {
-    if (!sys_readable((uintptr_t)path) || (*path && sys(SYS_faccessat, directory, path, X_OK) < 0))
-        return true; /* it will not start */
+enum prospect child_has_own_run(const char *path) {
+    if (*options.journal && sys_readable((uintptr_t)path))
+        tell(journal_excuse, path, "it reports to a run of its own");
+    return CHILD_NAMED;
+}
+
+/* Any other error, such as a sandbox's, leaves the question open. */
+static bool is_absent(int directory, const char *path) {
+    long result = sys(SYS_faccessat, directory, path, X_OK);
+    return result == -ENOENT || result == -ENOTDIR || result == -EACCES || result == -EFAULT;
+}
+
+enum prospect child_check(int directory, const char *path) {
+    if (!sys_readable((uintptr_t)path) || (*path && is_absent(directory, path)))
+        return CHILD_ABSENT;
     struct obstacle obstacle = inspect(directory, path, 0);
     if (!obstacle.reason && !can_reach_runtime())
         obstacle = (struct obstacle){"it cannot reach the runtime or the run directory, as it has "
                                      "another user or root directory; make them readable there",
-                                     true};
+                                     CHILD_SHUNS_RUNTIME};
     if (obstacle.reason)
-        warn(path, obstacle.reason);
-    return !obstacle.preload_harms;
+        tell(journal_warn, path, obstacle.reason);
+    return obstacle.prospect;
 }
 
-bool child_check_in_path(const char *name) {
+enum prospect child_check_in_path(const char *name) {
     if (strchr(name, '/'))
         return child_check(AT_FDCWD, name);
     const char *directories = getenv("PATH");
@@ -170,10 +184,10 @@ bool child_check_in_path(const char *name) {
         text.length = lesser(length, text.capacity);
         memcpy(path, at, text.length);
         text_add(&text, length ? "/%s" : "./%s", name);
-        if (sys(SYS_faccessat, AT_FDCWD, path, X_OK) == 0)
+        if (!is_absent(AT_FDCWD, path))
             return child_check(AT_FDCWD, path);
         at += length;
         if (!*at)
-            return true;
+            return CHILD_ABSENT;
     }
 }

@@ -1,11 +1,14 @@
 #include "process/child_environment.h"
 
 #include "base/text.h"
+#include "os/lock.h"
+#include "os/memory.h"
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "run/options.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define PRELOAD "LD_PRELOAD"
 #define JOURNAL "DANGZERO_JOURNAL"
@@ -70,11 +73,15 @@ static void list_libraries(struct text *entry, const char *libraries, bool prelo
     }
 }
 
-char *const *child_environment(char *const *given, bool preload, char **scratch) {
-    const char *journal = value_in(given, JOURNAL), *libraries = value_in(given, PRELOAD);
-    if (journal && strcmp(journal, options.journal) != 0)
-        return given; /* the program starts a run of its own */
+bool child_environment_has_own_run(char *const *given) {
+    const char *journal = value_in(given, JOURNAL);
+    return journal && strcmp(journal, options.journal) != 0;
+}
 
+char *const *child_environment(char *const *given, bool preload, char **scratch) {
+    if (child_environment_has_own_run(given))
+        return given;
+    const char *libraries = value_in(given, PRELOAD);
     struct text entry = {(char *)(scratch + entry_words(given)), 0, preload_bytes(given)};
     list_libraries(&entry, libraries, preload);
     const char *wanted = options_value(entry.bytes, PRELOAD);
@@ -94,4 +101,61 @@ char *const *child_environment(char *const *given, bool preload, char **scratch)
     }
     *next = NULL;
     return changed ? scratch : given;
+}
+
+/* Never unmapped, and reused only after `environ` went back: the call may be cancelled or left by
+ * longjmp, and another thread may read the environment or change it meanwhile. */
+struct lent_environment {
+    size_t capacity, borrowers;
+    char **given;
+    uint64_t digest;
+    char *entries[];
+};
+
+static struct lent_environment *latest;
+
+static uint64_t digest_of(char *const *entries) {
+    uint64_t digest = 0;
+    for (; *entries; entries++)
+        digest = hash_mix(digest, (uintptr_t)*entries);
+    return digest;
+}
+
+static struct lent_environment *idle_copy(size_t words) {
+    static struct lent_environment *idle;
+    if (idle && !idle->borrowers && idle->capacity >= words)
+        return idle;
+    size_t bytes = round_up(sizeof *idle + 2 * words * sizeof(char *), PAGE);
+    if ((idle = memory_map(bytes)))
+        idle->capacity = (bytes - sizeof *idle) / sizeof(char *);
+    return idle;
+}
+
+struct lent_environment *child_environment_lend(bool preload) {
+    runtime_lock();
+    struct lent_environment *copy = idle_copy(child_environment_words(environ));
+    if (copy && child_environment(environ, preload, copy->entries) == copy->entries) {
+        copy->given = environ;
+        copy->digest = digest_of(copy->entries);
+        environ = copy->entries;
+        latest = copy;
+    }
+    struct lent_environment *lent = latest && environ == latest->entries ? latest : NULL;
+    if (lent)
+        lent->borrowers++;
+    runtime_unlock();
+    return lent;
+}
+
+void child_environment_take_back(struct lent_environment *lent) {
+    if (!lent)
+        return;
+    runtime_lock();
+    /* If the program has changed it, it is the program's from now on. */
+    bool is_untouched = environ == lent->entries && digest_of(lent->entries) == lent->digest;
+    if (is_untouched && --lent->borrowers == 0) {
+        environ = lent->given;
+        lent->given = NULL;
+    }
+    runtime_unlock();
 }

@@ -12,3 +12,11 @@ size_t child_environment_words(char *const *given);
 
 /* Returns `given` itself if that will do. Without `preload`, the runtime is taken out instead. */
 char *const *child_environment(char *const *given, bool preload, char **scratch);
+
+/* Whether the program starts a run of its own with it. */
+bool child_environment_has_own_run(char *const *given);
+
+/* For the calls that take no environment: if the program has removed our variables, `environ` is
+ * a copy with them, until the last borrower gives it back. */
+struct lent_environment *child_environment_lend(bool preload);
+void child_environment_take_back(struct lent_environment *lent);

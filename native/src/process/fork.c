@@ -11,8 +11,10 @@
 #include "os/process.h"
 #include "os/thread.h"
 #include "os/world.h"
+#include "process/fatal_signals.h"
 #include "run/coverage.h"
 #include "run/journal.h"
+#include "run/roster.h"
 
 #include <sys/single_threaded.h>
 
@@ -30,7 +32,6 @@ void _IO_list_resetlock(void);
 
 static __thread struct {
     bool active, stopped, rebuilt, holds_streams;
-
     signal_set mask;
     /* The program's signal stack, if that is a heap object and ours stands in for it. */
     stack_t signal_stack;
@@ -104,14 +105,17 @@ void fork_in_parent(void) {
 
 static _Noreturn void give_up(const char *why) {
     journal_warn(why);
+    roster_sign_off(); /* the warning speaks for it */
     sys_exit(EXIT_DANGZERO_FAILED);
 }
 
 static void rebuild(void) {
     forking.rebuilt = true;
-    process.pid = sys(SYS_getpid);
+    process.pid = process_id();
+    process.inherited_objects = allocations_so_far();
+    roster_sign_in_child();
+    fatal_signals_catch();
     world_forget();
-
     seen_forget();
     debug_in_child();
     coverage_choose_stripe();

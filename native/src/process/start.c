@@ -8,10 +8,12 @@
 #include "mode/mode.h"
 #include "os/lock.h"
 #include "os/process.h"
+#include "process/fatal_signals.h"
 #include "process/other_allocators.h"
 #include "run/coverage.h"
 #include "run/journal.h"
 #include "run/options.h"
+#include "run/roster.h"
 
 #include <string.h>
 
@@ -53,10 +55,14 @@ bool runtime_start(void) {
     if (problem) {
         mode = foreign_mode;
         journal_refuse(problem);
+        roster_sign_in_program();
+        roster_sign_off(); /* the refusal speaks for it */
         return false;
     }
     other_allocators_take_charge();
-    fault_init();
+    fault_init(fatal_signals_die);
+    fatal_signals_catch();
+    roster_sign_in_program();
     journal_add(JOURNAL_WORD_PROCESSES, 1);
     debug_init();
     runtime_is_checking = true;

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* Mapped from the start, so that the first events fit even when address space has run out. */
-#define FIRST_MAPPING (256 * KIB)
+#define FIRST_MAPPING (JOURNAL_MAX_SEATS * (size_t)JOURNAL_SEAT_BYTES + 256 * KIB)
 /* Three stacks and 32 holders' stacks of the greatest depth, with their modules. */
 #define MAX_EVENT (192 * KIB)
 
@@ -25,6 +25,8 @@ _Static_assert((JOURNAL_WORD_STRIPES + JOURNAL_STRIPE_COUNT * JOURNAL_STRIPE_WOR
                        sizeof(uint64_t) <=
                    JOURNAL_HEADER_BYTES,
                "the stripes fit in the header");
+
+size_t journal_seat_count;
 
 static char *mapping;
 static size_t mapped, file_size;
@@ -42,10 +44,12 @@ void journal_init(void) {
     sys(SYS_close, file);
     if (address < 0)
         return;
-    if (((uint64_t *)address)[JOURNAL_WORD_FORMAT] != JOURNAL_FORMAT) {
+    const uint64_t *header = (const uint64_t *)address;
+    if (!header[JOURNAL_WORD_FORMAT] || header[JOURNAL_WORD_FORMAT] > JOURNAL_FORMAT) {
         memory_unmap(address, FIRST_MAPPING);
         return;
     }
+    journal_seat_count = lesser(header[JOURNAL_WORD_SEATS], JOURNAL_MAX_SEATS);
     mapping = (char *)address;
     mapped = FIRST_MAPPING;
     file_size = (size_t)size;
@@ -66,7 +70,7 @@ struct text *journal_begin(const char *name) {
     if (sys(SYS_getcwd, directory, sizeof directory) < 0)
         directory[0] = '\0';
     event = TEXT_IN(event_bytes);
-    text_add(&event, "{\"event\":%q,\"pid\":%d,\"time\":%d,\"program\":%q", name, sys(SYS_getpid),
+    text_add(&event, "{\"event\":%q,\"pid\":%d,\"time\":%d,\"program\":%q", name, process_id(),
              (int64_t)time(NULL), process.program);
     text_add(&event, ",\"command\":[%s],\"cwd\":%q", process.command, directory);
     return &event;
@@ -86,17 +90,16 @@ static bool map_up_to(size_t end) {
     return true;
 }
 
-/* On a full disk, a plain store would raise SIGBUS. */
-static bool has_blocks(size_t start, size_t end) {
-    size_t first = round_down(start, PAGE);
-    return sys(SYS_madvise, mapping + first, end - first, MADV_POPULATE_WRITE) != -EFAULT;
+bool journal_has_blocks(const void *start, const void *end) {
+    uintptr_t first = round_down((uintptr_t)start, PAGE);
+    return sys(SYS_madvise, first, (uintptr_t)end - first, MADV_POPULATE_WRITE) != -EFAULT;
 }
 
 static size_t store(void) {
-    size_t start = JOURNAL_HEADER_BYTES +
+    size_t start = JOURNAL_HEADER_BYTES + journal_seat_count * JOURNAL_SEAT_BYTES +
                    atomic_fetch_add(&journal_words[JOURNAL_WORD_USED], event.length + 1);
     size_t end = start + event.length + 1;
-    if (end > file_size || !map_up_to(end) || !has_blocks(start, end))
+    if (end > file_size || !map_up_to(end) || !journal_has_blocks(mapping + start, mapping + end))
         return 0;
     memcpy(mapping + start, event.bytes, event.length);
     __atomic_store_n(&mapping[end - 1], '\n', __ATOMIC_RELEASE);
@@ -127,6 +130,23 @@ static void write_message(const char *name, const char *message) {
 
 void journal_warn(const char *message) {
     write_message("warning", message);
+}
+
+void journal_excuse(const char *message) {
+    text_add(journal_begin("warning"), ",\"excused\":true,\"message\":%q", message);
+    journal_commit();
+}
+
+void journal_vouch(const char *path) {
+    static char list[PATH_MAX];
+    ASSERT_LOCKED();
+    text_add(&TEXT_IN(list), "%s" JOURNAL_VOUCHED_SUFFIX, options.journal);
+    long file = sys(SYS_openat, AT_FDCWD, list, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0)
+        return;
+    if (sys_may_write(file_size))
+        sys(SYS_write, file, path, strlen(path) + 1);
+    sys(SYS_close, file);
 }
 
 void journal_refuse(const char *message) {

@@ -8,7 +8,13 @@
 /* The header. Without a journal it is private memory, so that counting needs no test. */
 extern _Atomic uint64_t *journal_words;
 
+/* How many seats of the roster follow the header. */
+extern size_t journal_seat_count;
+
 void journal_init(void);
+
+/* Whether these bytes of the journal can be written. On a full disk, that would raise SIGBUS. */
+bool journal_has_blocks(const void *start, const void *end);
 
 INLINE void journal_add(enum journal_layout word, uint64_t amount) {
     atomic_fetch_add_explicit(&journal_words[word], amount, memory_order_relaxed);
@@ -28,6 +34,7 @@ size_t journal_commit(void);
 /* Overwrites part of a stored event. The caller holds the runtime lock. */
 void journal_patch(size_t position, const char *bytes, size_t size);
 
+/* Something went unchecked, which fails --strict. */
 void journal_warn(const char *message);
 /* Warns the first time that this process gets here. */
 #define WARN_ONCE(message)                                                                         \
@@ -36,6 +43,13 @@ void journal_warn(const char *message);
         if (!atomic_flag_test_and_set(&warned))                                                    \
             journal_warn(message);                                                                 \
     } while (0)
+
+/* The same for what was asked for, or is a mechanism's price: --strict passes it. */
+void journal_excuse(const char *message);
+
+/* Tells a root CLI that it may read this file for us. Only root can, as the kernel sees to. The
+ * caller holds the runtime lock. */
+void journal_vouch(const char *path);
 
 void journal_refuse(const char *message);
 

@@ -1,7 +1,10 @@
 #include "scan/leaks.h"
 
 #include "heap/pool_chunk.h"
+#include "os/process.h"
 #include "os/region.h"
+#include "os/sys.h"
+#include "os/world.h"
 #include "run/options.h"
 #include "scan/leak_kinds.h"
 #include "trace/index.h"
@@ -16,6 +19,8 @@ enum verdict {
     LIBRARYS,
     INDIRECT,
     LOST,
+    /* Reported before an exec that failed. This verdict outlasts the scan. */
+    TOLD,
     VERDICT_BITS = 3
 };
 
@@ -115,6 +120,27 @@ static void follow_pool_chunk(const struct object *object, void *context) {
     follow_words(&chunk->address, &chunk->address + 1, context);
 }
 
+/* The parent answers for what it allocated. Its other threads, which the child lacks, may hold it.
+ */
+static void follow_inherited(const struct object *object, void *context) {
+    (void)context;
+    if (object->record && object->allocation.serial <= process.inherited_objects)
+        reach_from_root(object, REACHED);
+}
+
+/* Only the kernel may know where a thread's signal stack is. */
+static void follow_signal_stacks(void) {
+    stack_t own = {0};
+    sys(SYS_sigaltstack, NULL, &own);
+    size_t count;
+    const struct parked_thread *threads = world_threads(&count);
+    for (size_t i = 0; i <= count; i++) {
+        const ucontext_t *context = i < count ? threads[i].context : NULL;
+        uintptr_t stack = (uintptr_t)(context ? context->uc_stack : own).ss_sp;
+        follow_words(&stack, &stack + 1, NULL);
+    }
+}
+
 static void lead_if_lost(const struct object *object, void *context) {
     (void)context;
     if (!object->record || object->record->freed != UNSEEN)
@@ -156,23 +182,32 @@ static void tally(const struct object *object, void *context) {
                                            [REACHED] = LEAK_REACHABLE};
     uint64_t word = object->record ? atomic_exchange(&object->record->freed, 0) : UNSEEN;
     enum verdict verdict = verdict_of(word);
-    if (verdict == UNSEEN || verdict == LIBRARYS || (verdict != LOST && !options.loss_records))
+    if (verdict >= INDIRECT)
+        object->record->freed = TOLD;
+    if (verdict == UNSEEN || verdict == LIBRARYS || verdict == TOLD ||
+        (verdict != LOST && !options.loss_records))
         return;
     struct leak *leak = group_of(object, KINDS[verdict]);
     if (!leak) {
         out_of_memory = true;
         return;
     }
-    leak->count++;
+    if (!leak->count++)
+        leak->example = *object;
     leak->bytes += object->size;
     leak->indirect_bytes += word >> VERDICT_BITS;
 }
 
 bool leaks_find(const ucontext_t *context, uintptr_t sp, void (*visit)(const struct leak *leak)) {
+    for (uint32_t id = 1; id <= group_count; id++)
+        group(id)->count = group(id)->bytes = group(id)->indirect_bytes = 0;
     leader = NULL;
     source = REACHED;
     bool complete = roots_visit(
         &(struct roots){.context = context, .sp = sp, .precise = true, .visit = follow_words});
+    follow_signal_stacks();
+    if (process.inherited_objects)
+        heap_each_live(follow_inherited, NULL);
     heap_each_live(follow_unrecorded, NULL);
     heap_each_live(follow_pool_chunk, NULL);
     drain();
@@ -181,6 +216,7 @@ bool leaks_find(const ucontext_t *context, uintptr_t sp, void (*visit)(const str
     if (!complete || out_of_memory)
         return false;
     for (uint32_t id = 1; id <= group_count; id++)
-        visit(group(id));
+        if (group(id)->count)
+            visit(group(id));
     return true;
 }

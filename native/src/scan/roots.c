@@ -13,7 +13,6 @@
 #include <string.h>
 
 enum {
-
     /* glibc's thread control block (struct pthread, in its nptl/descr.h) fits in this, and is
      * aligned to this. */
     CONTROL_BLOCK_BYTES = 2560,
@@ -93,11 +92,21 @@ static uintptr_t find_control_block(const struct mapping *mapping) {
     return 0;
 }
 
+/* From 2.42 on, glibc marks a stack's guard inside the mapping, and the kernel merges such stacks
+ * into one. The control block has the start and the size of its own (`stackblock` and
+ * `stackblock_size`). Returns where the stack at the top of `mapping` starts, or 0. */
+static uintptr_t find_marked_stack(const struct mapping *mapping) {
+    const uintptr_t *word = (const uintptr_t *)find_control_block(mapping);
+    for (; word && (uintptr_t)(word + 1) < mapping->end; word++)
+        if (word[0] >= mapping->start && word[0] < mapping->end && word[0] % PAGE == 0 &&
+            word[0] + word[1] == mapping->end && !sys_readable(word[0]))
+            return word[0];
+    return 0;
+}
+
 /* Returns where the part of the mapping that is in use starts. */
-static uintptr_t classify(struct walk *walk, const struct mapping *mapping) {
-    struct roots *roots = walk->roots;
+static uintptr_t classify(struct roots *roots, const struct mapping *mapping, bool is_guarded) {
     bool is_main = strcmp(mapping->name, "[stack]") == 0;
-    bool is_guarded = mapping->start == walk->guard_end;
     struct stack_owner owner;
     for (size_t i = 0; i < thread_total(); i++) {
         if (!stack_owner(roots, i, &owner))
@@ -132,6 +141,17 @@ static bool may_hold_pointers(const struct mapping *mapping) {
            !is_device(mapping->name) && !journal_is_mapped_at(mapping->start);
 }
 
+static void visit_part(struct roots *roots, const struct mapping *part, bool is_guarded) {
+    roots->kind = ROOT_MEMORY;
+    roots->thread = 0;
+    uintptr_t start = roots->precise ? classify(roots, part, is_guarded) : part->start;
+    /* Our own data may have merged with a neighbour's. */
+    while (roots->precise && start < part->end && module_is_runtime(start))
+        start += PAGE;
+    /* A file may have been cut short, and a protection key may shut out a whole mapping. */
+    visit_range(roots, start, part->end, part->has_file || !sys_readable(start));
+}
+
 static void visit_mapping(const struct mapping *mapping, void *context) {
     struct walk *walk = context;
     struct roots *roots = walk->roots;
@@ -140,14 +160,28 @@ static void visit_mapping(const struct mapping *mapping, void *context) {
         walk->guard_end = mapping->end;
     if (heap_holds(mapping->start) || !may_hold_pointers(mapping))
         return;
-    roots->kind = ROOT_MEMORY;
-    roots->thread = 0;
-    uintptr_t start = roots->precise ? classify(walk, mapping) : mapping->start;
-    /* Our own data may have merged with a neighbour's. */
-    while (roots->precise && start < mapping->end && module_is_runtime(start))
-        start += PAGE;
-    /* A file may have been cut short, and a protection key may shut out a whole mapping. */
-    visit_range(roots, start, mapping->end, mapping->has_file || !sys_readable(start));
+    struct mapping rest = *mapping, stack = *mapping;
+    bool may_be_stacks = roots->precise && region_of(mapping->start) == REGION_COUNT;
+    while (may_be_stacks && rest.start < rest.end && (stack.start = find_marked_stack(&rest))) {
+        visit_part(roots, &stack, true);
+        stack.end = rest.end = stack.start;
+    }
+    if (rest.start < rest.end)
+        visit_part(roots, &rest, rest.start == walk->guard_end);
+}
+
+/* A handler of the program's may run on our signal stack, above the registers that it interrupted.
+ */
+static void visit_signal_stacks(struct roots *roots) {
+    struct stack_owner owner;
+    for (size_t i = 0; i < thread_total(); i++) {
+        if (!stack_owner(roots, i, &owner) || !thread_signal_stack_top(owner.sp))
+            continue;
+        roots->kind = ROOT_STACK;
+        roots->thread = owner.thread;
+        roots->visit((const uintptr_t *)round_down(owner.sp, sizeof(uintptr_t)),
+                     (const uintptr_t *)thread_signal_stack_top(owner.sp), roots);
+    }
 }
 
 bool roots_visit(struct roots *roots) {
@@ -159,5 +193,7 @@ bool roots_visit(struct roots *roots) {
     for (size_t i = 0; i < count; i++)
         if (threads[i].context)
             visit_registers(roots, threads[i].context, threads[i].number);
+    if (roots->precise)
+        visit_signal_stacks(roots);
     return maps_each(visit_mapping, &(struct walk){.roots = roots});
 }

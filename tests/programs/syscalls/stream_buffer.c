@@ -1,0 +1,50 @@
+/* A stream's buffer is freed too early, and libc hands it to the kernel in the call named. */
+#include "../bug.h"
+
+#include <stdio_ext.h>
+
+static FILE *with_buffer(FILE *stream, int mode) {
+    dangling = malloc(KIB); /* BUFFER */
+    CHECK(setvbuf(stream, dangling, mode, KIB) == 0);
+    return stream;
+}
+
+static void write_out(const char *way) {
+    FILE *stream = is(way, "pclose") ? popen("cat", "w") : tmpfile();
+    fputs("hello", with_buffer(stream, is(way, "_flushlbf") ? _IOLBF : _IOFBF));
+    if (is(way, "flushed"))
+        fflush(stream);
+    free(dangling); /* RELEASE */
+    if (is(way, "fclose") || is(way, "flushed"))
+        fclose(stream);
+    else if (is(way, "pclose"))
+        pclose(stream);
+    else if (is(way, "fcloseall"))
+        fcloseall();
+    else if (is(way, "fflush-all"))
+        fflush(NULL);
+    else if (is(way, "fflush_unlocked"))
+        fflush_unlocked(stream);
+    else if (is(way, "_flushlbf"))
+        _flushlbf();
+    else if (is(way, "rewind"))
+        rewind(stream);
+    else if (is(way, "fseek"))
+        fseek(stream, 0, SEEK_SET);
+    else if (is(way, "freopen"))
+        freopen("/dev/null", "w", stream);
+    else if (is(way, "setvbuf"))
+        setvbuf(stream, NULL, _IONBF, 0);
+    else if (is(way, "exit"))
+        exit(0);
+    _exit(0);
+}
+
+int main(int argc, char **argv) {
+    if (!is(argv[1], "getc"))
+        write_out(argv[1]);
+    FILE *stream = with_buffer(fopen("/dev/zero", "r"), _IOFBF);
+    free(dangling); /* EARLY */
+    getc(stream);
+    return 0;
+}
