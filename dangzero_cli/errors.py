@@ -1,6 +1,7 @@
 """Errors that the user can act on. `main` turns them into a message and an exit status."""
 
 EXIT_FINDINGS = 66
+EXIT_UNCHECKED = 67
 EXIT_SIGNAL_BASE = 128
 
 

@@ -14,11 +14,12 @@ from dangzero_cli.launch.session import Session
 from dangzero_cli.reporters.progress import Progress
 
 # The options that are no field of `Options`.
-OUTPUT_OPTIONS = ("out", "gen_suppressions", "quiet", "log_file")
+OUTPUT_OPTIONS = ("out", "strict", "gen_suppressions", "quiet", "log_file")
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @checking_options
+@option("--strict", "Exit 67 if the run would pass, but something went unchecked.", is_flag=True)
 @option("--gen-suppressions", "Print a suppression under each finding.", is_flag=True)
 @option("--quiet", "Print findings and warnings only.", is_flag=True)
 @option(
@@ -31,6 +32,7 @@ OUTPUT_OPTIONS = ("out", "gen_suppressions", "quiet", "log_file")
 def command(
     program: tuple[str, ...],
     out: Path | None,
+    strict: bool,
     gen_suppressions: bool,
     quiet: bool,
     log_file: str | None,
@@ -48,6 +50,7 @@ def command(
         console.log_to(log_file)
     progress = Progress(quiet=quiet, gen_suppressions=gen_suppressions)
     with Session.start(program, options, out) as session:
+        session.strict = strict
         for hint in () if quiet else hints.for_program(session.program, options):
             console.note(f"hint: {hint}")
 
@@ -58,7 +61,10 @@ def command(
         poll()
         report = session.finish(outcome)
     progress.conclude(report, named=out is not None)
-    sys.exit(report.runs[0].exit)
+    run = report.runs[0]
+    if strict and run.unexcused and not run.program_exit and not report.new_findings:
+        console.note(f"--strict fails the run, with status {run.exit}, for the warnings above")
+    sys.exit(run.exit)
 
 
 def launcher(backend: str) -> Launcher:

@@ -10,7 +10,7 @@ from typing import Self
 from msgspec.structs import replace
 
 from dangzero_cli import console
-from dangzero_cli.errors import DangzeroError
+from dangzero_cli.errors import EXIT_UNCHECKED, DangzeroError
 from dangzero_cli.launch import environment
 from dangzero_cli.launch.launcher import Launch, Outcome
 from dangzero_cli.launch.program import Program, find_program
@@ -33,6 +33,7 @@ class Session:
     """A run that is going on. As a context manager, it holds the run directory's lock."""
 
     program: Program
+    strict = False  # whether a gap fails a run that would pass
     _failed: bool | None = None
 
     def __init__(
@@ -151,6 +152,7 @@ class Session:
         except OSError as error:
             gap = f"the run is incomplete: cannot write to {self.directory.path}: {error.strerror}"
             run = replace(run, complete=False, unchecked=(*run.unchecked, Gap(gap)))
+            run = replace(run, exit=run.exit or self._exit_status(replace(report, runs=(run,))))
         return replace(report, runs=(run,))
 
     def _fill_directory(self, watched: bool) -> Path:
@@ -168,7 +170,9 @@ class Session:
         run = report.runs[0]
         if (report.new_findings or run.lost_findings) if self._failed is None else self._failed:
             return self._manifest.options.error_exitcode
-        return run.program_exit if run.checked or run.signal else DangzeroError.exit_status
+        if not (run.checked or run.signal):
+            return DangzeroError.exit_status
+        return run.program_exit or (EXIT_UNCHECKED if self.strict and run.unexcused else 0)
 
     def _store(self, *, seal: bool) -> None:
         if self._records.write_error:
