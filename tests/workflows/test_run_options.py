@@ -51,3 +51,28 @@ def test_valgrind_s_pool_annotations_get_a_hint(dangzero, compiler, level):
 def test_its_other_annotations_get_none(dangzero):
     program = compile_program(PROGRAMS / "valgrind_pool.c", "-DNO_POOL")
     assert "hint" not in dangzero.run(program).stderr
+
+
+@pytest.mark.parametrize("pattern", ["*/sort", "so?t", "/*/*t*"])
+def test_skip_leaves_out_a_child_that_leaks_and_says_so(dangzero, pattern):
+    options = ("--leaks", "--skip", "/absent/*", "--skip", pattern)
+    result = dangzero.run(*options, "sh", "-c", "true | sort")
+    assert (result.status, result.findings) == (0, [])
+    assert result.run["unchecked"] == ["/usr/bin/sort was not checked: --skip names it"]
+
+
+def test_a_pattern_must_match_the_whole_path(dangzero):
+    assert dangzero.run("--leaks", "--skip", "*/sor", "sh", "-c", "true | sort").status == 66
+
+
+def test_the_program_itself_and_a_skipped_child_s_children_are_checked(dangzero, backend):
+    bugs = compile_program(BUGS)
+    assert dangzero.run("--backend", backend, "--skip", "*", bugs, "read").status == 66
+    script = 'env -i "$0" read; true'
+    result = dangzero.run("--backend", backend, "--skip", "*/env", "sh", "-c", script, bugs)
+    assert result.finding["kind"] == "use-after-free"
+
+
+def test_a_skipped_child_that_could_not_be_checked_is_no_surprise(dangzero):
+    result = dangzero.run("--skip", "ldconfig", "sh", "-c", "/sbin/ldconfig --version; true")
+    assert result.run["unchecked"] == ["/sbin/ldconfig was not checked: --skip names it"]

@@ -3,6 +3,7 @@
 #include "os/lock.h"
 #include "os/symbols.h"
 #include "os/sys.h"
+#include "process/skip.h"
 #include "run/journal.h"
 #include "run/options.h"
 
@@ -163,12 +164,19 @@ static bool is_absent(int directory, const char *path) {
 enum prospect child_check(int directory, const char *path) {
     if (!sys_readable((uintptr_t)path) || (*path && is_absent(directory, path)))
         return CHILD_ABSENT;
+    if (options.skip_descendants && skip_matches(path)) {
+        skip_excuse(path);
+        return CHILD_SHUNS_RUNTIME;
+    }
     struct obstacle obstacle = inspect(directory, path, 0);
     if (!obstacle.reason && !can_reach_runtime())
         obstacle = (struct obstacle){"it cannot reach the runtime or the run directory, as it has "
                                      "another user or root directory; make them readable there",
                                      CHILD_SHUNS_RUNTIME};
-    if (obstacle.reason)
+    /* A skipped program in which the runtime starts will speak for itself. */
+    if (obstacle.reason && skip_matches(path))
+        skip_excuse(path);
+    else if (obstacle.reason)
         tell(journal_warn, path, obstacle.reason);
     return obstacle.prospect;
 }

@@ -9,6 +9,7 @@
 #include "os/symbols.h"
 #include "os/sys.h"
 #include "os/world.h"
+#include "process/heap_summary.h"
 #include "run/coverage.h"
 #include "run/journal.h"
 #include "run/options.h"
@@ -25,17 +26,8 @@ struct last_checks {
     /* The program's registers; or NULL, and where its part of the stack starts. */
     const ucontext_t *context;
     uintptr_t sp;
-    bool found_fatal_bug;
+    bool found_fatal_bug, is_exec;
 };
-
-static void report_leak(const struct leak *leak) {
-    finding_report(&(struct finding){.kind = FINDING_LEAK,
-                                     .address = leak->example.address,
-                                     .object = leak->example,
-                                     .count = leak->count,
-                                     .bytes = leak->bytes,
-                                     .indirect_bytes = leak->indirect_bytes});
-}
 
 /* Then only libc's frames and _start are left, and what the stack still holds is litter. */
 static NOINLINE bool main_has_returned(void) {
@@ -52,18 +44,22 @@ static NOINLINE bool main_has_returned(void) {
 static void check_leaks(const struct last_checks *checks) {
     signal_set mask = sys_signal_mask(SIG_BLOCK, ALL_SIGNALS);
     bool stopped = world_stop();
-    if (!stopped || !leaks_find(checks->context, checks->sp, report_leak))
+    if (!stopped || !leaks_find(checks->context, checks->sp, heap_summary_add))
         journal_warn("leaks were not checked: that needs /proc, a free descriptor, and threads "
                      "that do not block signal 33");
+    else
+        heap_summary_write();
     if (stopped)
         world_resume();
     sys_signal_mask(SIG_SETMASK, mask);
 }
 
-static void check_all(void *checks) {
+static void check_all(void *argument) {
+    const struct last_checks *checks = argument;
     if (mode.finish)
         mode.finish();
-    if (options.leaks)
+    /* Memcheck counts no leak in a program that execs. */
+    if (options.leaks && !(checks->is_exec && options.loss_records))
         check_leaks(checks);
     overflow_check_all();
 }
@@ -100,9 +96,11 @@ NOINLINE void runtime_finish(const ucontext_t *context, bool flush) {
     __builtin_unwind_init(); /* without a context, the registers are roots here */
     if (!runtime_is_checking || !process_owns_memory())
         return;
-    struct last_checks checks = {context, arch_stack_pointer(), false};
+    struct last_checks checks = {.context = context, .sp = arch_stack_pointer()};
     if (!context && options.leaks && main_has_returned())
         checks.sp = (uintptr_t)__libc_stack_end;
+    if (flush && !runtime_lock_is_held() && self.phase != THREAD_BUSY)
+        heap_summary_release_libraries();
     check_if_due(&checks);
     runtime_unlock();
     if (!checks.found_fatal_bug)
@@ -120,7 +118,7 @@ void finish_by_signal(const ucontext_t *context) {
 
 /* A stop signal that was still pending would kill the new program, so the lock is kept. */
 bool finish_before_exec(uintptr_t sp) {
-    struct last_checks checks = {.sp = sp};
+    struct last_checks checks = {.sp = sp, .is_exec = true};
     bool signed_off = check_if_due(&checks);
     if (checks.found_fatal_bug)
         finding_end_process();

@@ -6,10 +6,13 @@
 #include "heap/canary.h"
 #include "heap/saved_contents.h"
 #include "mode/mode.h"
+#include "os/invocation.h"
 #include "os/lock.h"
 #include "os/process.h"
 #include "process/fatal_signals.h"
+#include "process/heap_summary.h"
 #include "process/other_allocators.h"
+#include "process/skip.h"
 #include "run/coverage.h"
 #include "run/journal.h"
 #include "run/options.h"
@@ -43,22 +46,32 @@ static const char *prepare(const char *bad_option) {
         (chosen->start && !chosen->start()))
         return "there is no address space for the runtime's tables; raise `ulimit -v`";
     mode = *chosen;
+    heap_summary_start();
     return NULL;
 }
 
+/* The wrappers of exec still work, so what it starts is checked. The journal says why it is not. */
+static bool stand_aside(void) {
+    mode = foreign_mode;
+    roster_sign_in_program();
+    roster_sign_off();
+    return false;
+}
+
 bool runtime_start(void) {
-    const char *bad_option = options_init(process_init());
+    char **environment = process_init();
+    const char *bad_option = options_init(environment);
     journal_init();
+    if (skip_this_program())
+        return stand_aside();
     runtime_lock();
     const char *problem = prepare(bad_option);
     runtime_unlock();
     if (problem) {
-        mode = foreign_mode;
         journal_refuse(problem);
-        roster_sign_in_program();
-        roster_sign_off(); /* the refusal speaks for it */
-        return false;
+        return stand_aside();
     }
+    invocation_note(environment);
     other_allocators_take_charge();
     fault_init(fatal_signals_die);
     fatal_signals_catch();
