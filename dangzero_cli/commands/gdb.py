@@ -20,7 +20,7 @@ from dangzero_cli.model.text import plural
 from dangzero_cli.runs import sharing
 
 # The options of `run` that decide what is found. The others concern its report.
-_SHARED_OPTIONS = {"out", "suppressions", "baseline", "source_map"}
+_SHARED_OPTIONS = {"out", "suppressions", "baseline", "source_map", "own_code", "library_code"}
 _SHARED_OPTIONS |= {*(each.name for each in schema.options_with("GDB"))}
 
 
@@ -88,7 +88,7 @@ def command(
         raise click.UsageError("--bug needs a program to run, so not --core or --pid.")
     if not (program or core_file or pid):
         raise click.UsageError("Name a program, or give --core or --pid.")
-    with Debugger(commands, batch=batch) as debugger:
+    with Debugger(commands, batch=batch, ownership=options.ownership) as debugger:
         if core_file:
             status = _open_core(debugger, core_file, program, options)
         elif pid:

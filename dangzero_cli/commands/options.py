@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from dangzero_cli import schema
+from dangzero_cli.common.ownership import absolute_pattern
 from dangzero_cli.model.options import GuestOptions, Options
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -31,6 +32,16 @@ class _SourceMapping(click.ParamType[tuple[str, str]]):
 
 class _Pattern(click.types.StringParamType):
     envvar_list_splitter = os.pathsep
+
+
+class _CodePattern(click.ParamType[str]):
+    name = "PATH"
+    envvar_list_splitter = os.pathsep
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not value:
+            self.fail("it is empty; name a file, a folder or a glob", param, ctx)
+        return absolute_pattern(value)
 
 
 def option(flag: str, text: str, **settings: Any) -> Callable[[Command], Command]:
@@ -94,6 +105,18 @@ def checking_options(command: Command) -> Command:
             "--source-map",
             "Read the sources that were built in OLD from NEW. May be repeated.",
             type=_SourceMapping(),
+            multiple=True,
+        ),
+        option(
+            "--own-code",
+            "Take these sources or binaries for yours. A folder or a glob; may be repeated.",
+            type=_CodePattern(),
+            multiple=True,
+        ),
+        option(
+            "--library-code",
+            "Take these for a library's, and blame their callers. May be repeated.",
+            type=_CodePattern(),
             multiple=True,
         ),
     )

@@ -5,14 +5,17 @@ from __future__ import annotations
 import functools
 import os
 import re
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+_VARIABLES = ("DANGZERO_OWN_CODE", "DANGZERO_LIBRARY_CODE")
 _SYSTEM_BINARY = re.compile(
     r"^(/usr)?/(lib|lib32|lib64|libexec|bin|sbin|games)/"
     r"|/(libc|libm|libstdc\+\+|libc\+\+|libc\+\+abi|libgcc_s|ld-linux-x86-64|linux-vdso)\.so[.\d]*$"
 )
 _INTERPRETER = re.compile(r"/(libpython3[.\d]*t?\.so[.\d]*|bin/python3[.\d]*t?|lib-dynload/.*)$")
+_SCRIPT_LIBRARY = re.compile(r"^<frozen |/lib(64)?/python3[.\d]*t?/|/bin/py\.?test(-3)?$")
 # Where package managers keep what they install, both binaries and source.
 _PACKAGED = re.compile(
     r"/\.?pyenv/versions/|/uv/python/|/(site|dist)-packages/|^/usr/local/src/conda/"
@@ -42,6 +45,12 @@ class Ownership(NamedTuple):
     own: tuple[str, ...] = ()
     library: tuple[str, ...] = ()
 
+    @classmethod
+    def from_variables(cls, variables: Mapping[str, str]) -> Ownership:
+        """As `--own-code` and `--library-code` have them."""
+        lists = (variables.get(name, "").split(os.pathsep) for name in _VARIABLES)
+        return cls(*(tuple(map(absolute_pattern, filter(None, each))) for each in lists))
+
     def is_user_code(
         self, module: str, file: str | None, symbol: str | None, *, has_source: bool
     ) -> bool:
@@ -59,6 +68,11 @@ class Ownership(NamedTuple):
             return has_source and not _DISTRIBUTION_SOURCE.match(file or "")
         return True
 
+    def is_user_script(self, file: str) -> bool:
+        """The same for a frame of an interpreter."""
+        said = self._said(file)
+        return not (_SCRIPT_LIBRARY.search(file) or _is_packaged(file)) if said is None else said
+
     def _said(self, path: str) -> bool | None:
         """The longest pattern that matches decides."""
         verdicts = [(each, True) for each in self.own] + [(each, False) for each in self.library]
@@ -71,6 +85,11 @@ class Ownership(NamedTuple):
             or fnmatchcase(path, pattern.rstrip("/") + "/*")
         ]
         return max(matching)[1] if matching else None
+
+
+def absolute_pattern(pattern: str) -> str:
+    """One that starts with a star matches in any directory, and stays as it is."""
+    return pattern if pattern.startswith("*") else os.path.abspath(os.path.expanduser(pattern))
 
 
 def is_system_binary(path: str) -> bool:

@@ -33,7 +33,10 @@ def main(arguments: list[str]) -> int:
 def _debug(arguments: Sequence[str], /, bug: str, out: Path | None, **values: Any) -> int:
     """Take GDB's command line. Write the options below as --dangzero-NAME=VALUE."""
     options = chosen_options(bug, **values)
-    with Debugger() as debugger, Session((), options, out, watched=True) as session:
+    with (
+        Debugger(ownership=options.ownership) as debugger,
+        Session((), options, out, watched=True) as session,
+    ):
         status = debugger.run_for_ide(arguments, session, bug)
         conclude(session, debugger.ending, bug)
     return status

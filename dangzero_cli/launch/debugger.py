@@ -14,6 +14,7 @@ import msgspec
 
 from dangzero_cli import resources
 from dangzero_cli.common import gdb_options
+from dangzero_cli.common.ownership import Ownership
 from dangzero_cli.errors import EXIT_SIGNAL_BASE, DangzeroError
 from dangzero_cli.launch import environment, gdbserver
 from dangzero_cli.launch.choice import Choice
@@ -40,7 +41,14 @@ class Ending(msgspec.Struct, frozen=True):
 class Debugger:
     """One GDB. As a context manager, it owns the scripts that it writes."""
 
-    def __init__(self, commands: Sequence[str] = (), *, batch: bool = False) -> None:
+    def __init__(
+        self,
+        commands: Sequence[str] = (),
+        *,
+        batch: bool = False,
+        ownership: Ownership | None = None,
+    ) -> None:
+        self._ownership = ownership or Ownership()
         self._gdb = _find_gdb()
         self._commands = commands
         self._batch = batch
@@ -120,6 +128,7 @@ class Debugger:
     def _scripts(self, steps: Sequence[str], prefix: str) -> list[str]:
         """GDB's options that take these steps: with `-i`, before it loads the program."""
         script = self._directory / "start.py"
+        steps = [f"set_ownership{tuple(self._ownership)!r}", *steps]
         calls = "".join(f"dangzero_gdb.launch.{step}\n" for step in steps)
         script.write_text(f"import dangzero_gdb.launch\n{calls}", encoding="utf-8")
         # GDB tells a Python script by its name, unless the user has turned that off.

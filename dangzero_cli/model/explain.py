@@ -8,7 +8,7 @@ import signal
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from dangzero_cli.common import bounds, sentences
+from dangzero_cli.common import bounds, scripts, sentences
 from dangzero_cli.common.parting import Parting, where_to_look
 from dangzero_cli.common.sentences import Facts
 from dangzero_cli.common.text import plural, sized
@@ -28,6 +28,12 @@ class Moment(NamedTuple):
     role: Role
     heading: str
     stack: Stack
+
+    @property
+    def in_script(self) -> "Moment | None":
+        """The same moment as the interpreter saw it."""
+        stack = Stack(frames=self.stack.script, thread=self.stack.thread)
+        return Moment(self.role, f"{self.heading}, in the script", stack) if stack.frames else None
 
 
 def facts(finding: Finding) -> Facts:
@@ -106,6 +112,10 @@ def parting(finding: Finding) -> str | None:
 def remarks(finding: Finding) -> list[str]:
     """Whole sentences that qualify the finding."""
     found = sentences.details(facts(finding))
+    access, free = finding.stacks.access, finding.stacks.free
+    if access and free and access.script and free.script:
+        again = finding.kind == "double-free"
+        found.insert(0, scripts.where_to_look(access.script, free.script, frees_again=again))
     if overrun := finding.overrun_of:
         site = overrun.alloc.site if overrun.alloc else None
         found.append(sentences.overrun(overrun.offset, overrun.size, site.label if site else None))

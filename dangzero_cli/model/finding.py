@@ -140,6 +140,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     absorbed: bool = False  # made harmless by --mode survive
     core: str | None = None
     processes: tuple[Process, ...] = ()  # one for each distinct command line, the first first
+    tests: tuple[str, ...] = ()  # that were running, where the runner says so
     symbol_hints: tuple[str, ...] = ()  # sentences on what would name the unnamed frames
     other_suppressions: tuple[str, ...] = ()  # entries for every hit, as their stacks may differ
     known: bool = False  # in the baseline, so it does not fail the run

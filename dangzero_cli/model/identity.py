@@ -4,10 +4,12 @@ Baselines store the result, so a change of recipe makes known bugs new. In doubt
 apart, as a baseline would hide the second.
 """
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from dangzero_cli.common.calls import own_index
 from dangzero_cli.common.parting import is_callback, is_dispatcher
 from dangzero_cli.common.short_names import bare_name
 from dangzero_cli.model.finding import Finding, Parting
@@ -24,10 +26,34 @@ IsHelper = Callable[[Frame], bool]
 
 def identity(finding: Finding) -> str:
     """A digest of names and source text. It has no directory or line number in it."""
-    parts = [finding.kind, *_place(finding)]
+    parts = [_kind(finding), *_place(finding), *_script_lines(finding)]
     if finding.object and len(parts) == 1:
         parts.append(str(finding.object.size))  # No frames were recorded.
     return digest(["bug", *parts])
+
+
+def _kind(finding: Finding) -> str:
+    """A call that frees too early leads to uses and to second frees alike."""
+    free, parting = finding.stacks.free, finding.parting
+    is_meant = (
+        free and parting and _frees_outright(free.frames[bool(free.entry) : parting.free + 1])
+    )
+    return "use-after-free" if finding.kind == "double-free" and not is_meant else finding.kind
+
+
+def _frees_outright(freeing: Sequence[Frame]) -> bool:
+    return len(freeing) == 1 and _FREES_OUTRIGHT.search(freeing[0].source_line or "") is not None
+
+
+def _script_lines(finding: Finding) -> Iterator[str]:
+    """Where no native code is the user's, as with ctypes, the script is what they can edit."""
+    stacks = list(filter(None, (finding.stacks.free, finding.stacks.access)))
+    if finding.noticed or any(stack.own_index is not None for stack in stacks):
+        return
+    if stacks and stacks[0].script:
+        frame = stacks[0].script[own_index(stacks[0].script) or 0]
+        yield f"{os.path.basename(frame.file or '')}:{frame.function}"
+        yield "".join((frame.source_line or str(frame.line)).split())
 
 
 def _place(finding: Finding) -> Iterator[str]:
@@ -38,7 +64,9 @@ def _place(finding: Finding) -> Iterator[str]:
     elif stacks.access and stacks.free and finding.parting:
         yield from _parted(stacks.access, stacks.free, finding.parting)
     elif stacks.free:
-        yield from _free_and_use(_trail(stacks.free.callers), _trail(_callers(stacks.access)))
+        yield from _free_and_use(
+            *(_up_to_library(_callers(each)) for each in (stacks.free, stacks.access))
+        )
     else:
         callers = _callers(stacks.access)
         own = [frame for frame in callers if frame.is_user]
@@ -55,7 +83,7 @@ def _parted(access: Stack, free: Stack, parting: Parting) -> Iterator[str]:
         yield from _free_and_use([*_trail(freeing), call], users)
     elif call.is_user:
         yield _line(call)
-        if len(freeing) == 1 and _FREES_OUTRIGHT.search(call.source_line or ""):
+        if _frees_outright(freeing):
             # It meant to free the object, so each function that it then hands it to is a mistake.
             yield from [_function(frame) for frame in using[:-1] if frame.is_user][-1:]
         # In `run(); shut_down();` the shared frame is a bystander, and `run` may have many bugs.
@@ -103,6 +131,17 @@ def _trail(frames: Sequence[Frame], is_helper: IsHelper = _works_for_caller) -> 
             if is_dispatcher(frames[at + 1]):
                 break
     return trail
+
+
+def _up_to_library(frames: Sequence[Frame]) -> list[Frame]:
+    """The trail, and the callback that a library ran it from, as if the stacks had parted there."""
+    entered = (
+        frame
+        for frame, caller in itertools.pairwise(frames)
+        if frame.is_user
+        and not (caller.is_user or is_toolchain(caller) or caller.module == frame.module)
+    )
+    return [*_trail(frames), *itertools.islice(entered, 1)]
 
 
 def _library_calls(frames: Sequence[Frame]) -> list[Frame]:

@@ -66,6 +66,7 @@ def _combine(hits: Sequence[Finding]) -> Finding:
     fingerprints = dict.fromkeys(each for hit in hits for each in hit.fingerprints)
     return replace(
         hits[0],
+        tests=tuple(dict.fromkeys(test for hit in hits for test in hit.tests)),
         other_fingerprints=tuple(fingerprints)[1:],
         count=sum(hit.count for hit in hits),
         bytes=_total([hit.bytes for hit in hits]),

@@ -6,6 +6,7 @@ from msgspec import Struct, defstruct
 from msgspec.structs import replace
 
 from dangzero_cli import schema
+from dangzero_cli.common.ownership import Ownership
 
 
 class GuestOptions(Struct, frozen=True, kw_only=True):
@@ -42,6 +43,8 @@ class Options(_Declared, frozen=True, kw_only=True):
     source_map: tuple[tuple[str, str], ...] = ()
     baseline: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
+    own_code: tuple[str, ...] = ()
+    library_code: tuple[str, ...] = ()
     guest: GuestOptions = GuestOptions()
     # Those of dangzero-valgrind. options.def explains the first two.
     skip_descendants: bool = False
@@ -52,6 +55,11 @@ class Options(_Declared, frozen=True, kw_only=True):
     def goes_on(self) -> bool:
         """Only the CLI can tell a suppressed or known bug from a new one, so none may be fatal."""
         return bool(self.keep_going or self.suppressions or self.baseline)
+
+    @property
+    def ownership(self) -> Ownership:
+        """The rule for which frames are the user's own."""
+        return Ownership(self.own_code, self.library_code)
 
     def changed(self, **values: Any) -> "Options":
         """A copy with these values."""
@@ -81,4 +89,6 @@ class Options(_Declared, frozen=True, kw_only=True):
         for option, value in self._effective("DECISIVE"):
             if value != option.default:
                 flags += [option.flag] if value is True else [option.flag, str(value)]
+        for flag, patterns in ("--own-code", self.own_code), ("--library-code", self.library_code):
+            flags += [word for pattern in patterns for word in (flag, pattern)]
         return tuple(flags)

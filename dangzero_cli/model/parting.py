@@ -1,6 +1,6 @@
 """The frame in which a finding's freeing and using stacks part."""
 
-from dangzero_cli.common import parting
+from dangzero_cli.common import parting, scripts
 from dangzero_cli.model.finding import Parting, Stacks
 
 
@@ -11,6 +11,8 @@ def find_parting(stacks: Stacks) -> Parting | None:
         return None
     found = parting.find_parting(access.callers, free.callers)
     if found is None:
+        return None
+    if not free.callers[found.freeing].is_user and scripts.part_earlier(access.script, free.script):
         return None
     return Parting(
         found.using + bool(access.entry), found.freeing + bool(free.entry), found.callbacks

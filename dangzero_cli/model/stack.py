@@ -71,6 +71,7 @@ class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
     entry: str | None = None  # the runtime's entry point, such as "realloc"; None for a fault
     thread: int | None = None  # from 1, in order of creation
     serial: int | None = None  # allocations made so far
+    script: tuple[Frame, ...] = ()  # the interpreter's, innermost first
 
     @property
     def callers(self) -> tuple[Frame, ...]:

@@ -93,6 +93,8 @@ def _finding(finding: Finding) -> Fields:
         "address": finding.address,
         **_object(finding),
         "stacks": {role: _frames(stack) for role, stack in stacks.items()},
+        "script": _script(stacks),
+        "tests": finding.tests,
         "threads": {role: stack and stack.thread for role, stack in stacks.items()},
         "serials": {role: stack and stack.serial for role, stack in stacks.items()},
         "parting": finding.parting and _parting(finding),
@@ -130,6 +132,19 @@ def _object(finding: Finding) -> Fields:
         "object": target and {"size": target.size, "offset": target.offset},
         "pool": target and target.pool,
     }
+
+
+def _script(stacks: dict[str, Stack | None]) -> Fields | None:
+    if not any(stack and stack.script for stack in stacks.values()):
+        return None
+    return {
+        role: [_script_frame(frame) for frame in (stack.script if stack else ())]
+        for role, stack in stacks.items()
+    }
+
+
+def _script_frame(frame: Frame) -> Fields:
+    return {key: _frame(frame)[key] for key in ("function", "file", "line", "user", "source")}
 
 
 def _parting(finding: Finding) -> Fields:

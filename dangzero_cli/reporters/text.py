@@ -5,7 +5,7 @@ from typing import TextIO
 
 import click
 
-from dangzero_cli.common import calls
+from dangzero_cli.common import calls, scripts
 from dangzero_cli.console import wants_colour
 from dangzero_cli.model import (
     Crash,
@@ -48,7 +48,8 @@ def format_finding(finding: Finding) -> str:
     for role, heading, stack in explain.moments(finding):
         marked = getattr(finding.parting, role, None)
         styled = click.style(heading, fg=_HEADING_COLOURS[role], bold=True)
-        sections.append([styled, *_stack_lines(stack, marked, mark)])
+        script = map(printable, scripts.lines(stack.script))
+        sections.append([styled, *_stack_lines(stack, marked, mark), *script])
     sections.append(_holder_lines(finding))
     notes = [explain.parting(finding), *explain.remarks(finding), *finding.symbol_hints]
     sections.append([printable(note) for note in notes if note])
@@ -82,7 +83,8 @@ def format_next_steps(report: Report, runs: Sequence[str] | None = None) -> str:
 
 def _debug_step(finding: Finding, report: Report) -> str:
     run = report.run_of(finding)
-    command, directory = recipes.debug(finding, run), recipes.directory(finding, run)
+    command = recipes.debug(finding, run, among_others=len(report.findings) > 1)
+    directory = recipes.directory(finding, run)
     if directory in ("", run.cwd):
         return command
     return f"({shell_command(['cd', directory])} && {command})"
@@ -96,6 +98,10 @@ def _process_label(process: Process) -> str:
 def _occurrences(finding: Finding) -> Iterator[str]:
     if finding.count > 1 and finding.kind != "leak":
         yield f"hit {plural(finding.count, 'time')}"
+    for test in finding.tests[:_LISTED_COMMANDS]:
+        yield printable(scripts.test_line(test))
+    if (more := len(finding.tests) - _LISTED_COMMANDS) > 0:
+        yield f"and {plural(more, 'more test')}"
     if len(finding.processes) > 1 or any(len(each.command) > 1 for each in finding.processes):
         for process in finding.processes[:_LISTED_COMMANDS]:
             yield f"command: {shell_command(process.command)}"

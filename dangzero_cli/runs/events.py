@@ -24,6 +24,7 @@ _END_OF_TIME = 1e11  # still a year of four digits
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(\\\\)*\\u0000")  # no C string holds one
 
 RawFrame = tuple[int | None, int]
+RawScriptFrame = tuple[str, str, int]  # the function, the file, and the line or 0
 
 
 class RawStack(Struct, kw_only=True):
@@ -92,6 +93,8 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
     instruction: str = ""
     absorbed: bool = False
     core: str | None = None
+    script: dict[str, tuple[RawScriptFrame, ...]] = {}
+    test: str | None = None
     modules: dict[int, Module] = {}
 
 

@@ -45,7 +45,7 @@ class Records:
         # Imported late: a run without findings must not pay for the DWARF reader.
         from dangzero_cli.symbols import Symbolizer
 
-        return Symbolizer(self._options.source_map)
+        return Symbolizer(self._options.source_map, ownership=self._options.ownership)
 
     @cached_property
     def _suppressions(self) -> list["Suppression"]:
@@ -123,6 +123,7 @@ class Records:
                     bytes=event.bytes,
                     indirect_bytes=event.indirect_bytes,
                     absorbed=event.absorbed,
+                    tests=(event.test,) if event.test else (),
                 )
             yield hit
 

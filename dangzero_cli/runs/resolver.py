@@ -14,6 +14,7 @@ from dangzero_cli.runs.events import (
     RawFrame,
     RawHolder,
     RawOverrun,
+    RawScriptFrame,
     RawStack,
 )
 from dangzero_cli.symbols import Symbolizer
@@ -23,9 +24,9 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
     """The finding, with its identity and its parting frame."""
     space = _AddressSpace(event, symbols)
     stacks = Stacks(
-        access=space.stack(event.stacks.get("access")),
-        free=space.stack(event.stacks.get("free")),
-        alloc=space.stack(event.stacks.get("alloc")),
+        access=space.stack(event.stacks.get("access"), event.script.get("access", ())),
+        free=space.stack(event.stacks.get("free"), event.script.get("free", ())),
+        alloc=space.stack(event.stacks.get("alloc"), event.script.get("alloc", ())),
     )
     finding = Finding(
         kind=event.kind,
@@ -47,6 +48,7 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
         indirect_bytes=event.indirect_bytes,
         absorbed=event.absorbed,
         core=event.core,
+        tests=(event.test,) if event.test else (),
         processes=(event.process,),
         symbol_hints=tuple(dict.fromkeys(space.hints(stacks))),
     )
@@ -71,18 +73,25 @@ class _AddressSpace:
     def __init__(self, event: FindingEvent | CrashEvent, symbols: Symbolizer) -> None:
         self._symbols = symbols
         self._time = event.time
+        self._cwd = event.cwd or ""
         self._modules: dict[int | None, Module] = {
             number: replace(module, path=_absolute(module.path, event.cwd or ""))
             for number, module in event.modules.items()
         }
 
-    def stack(self, raw: RawStack | None) -> Stack | None:
+    def stack(self, raw: RawStack | None, script: Sequence[RawScriptFrame] = ()) -> Stack | None:
         if raw is None:
             return None
         frames = [Frame(function=raw.entry)] if raw.entry else []
         for frame in raw.frames:
             frames += self._calls_at(frame)
-        return Stack(frames=tuple(frames), entry=raw.entry, thread=raw.thread, serial=raw.serial)
+        return Stack(
+            frames=tuple(frames),
+            entry=raw.entry,
+            thread=raw.thread,
+            serial=raw.serial,
+            script=tuple(map(self._script_frame, script)),
+        )
 
     def holder(self, raw: RawHolder) -> Holder:
         holder = Holder(
@@ -117,6 +126,11 @@ class _AddressSpace:
                     yield hint
                 if hint := self._symbols.source_hint(frame):
                     yield hint
+
+    def _script_frame(self, raw: RawScriptFrame) -> Frame:
+        function, file, line = raw
+        path = file if file.startswith("<") else os.path.join(self._cwd, file)  # as in <string>
+        return self._symbols.script_frame(function, path, line)
 
     def _calls_at(self, frame: RawFrame) -> Sequence[Frame]:
         number, address = frame

@@ -56,6 +56,16 @@ class Symbolizer:
             self._frames[build, address] = frames
         return self._frames[build, address]
 
+    def script_frame(self, function: str, file: str, line: int) -> Frame:
+        """A frame of an interpreter."""
+        path = self._source_map.apply(file) if os.path.isabs(file) else file
+        with access.limited_to_public_files(not self._trusts(file)):
+            source = sources.excerpt(path, line, None) if os.path.isabs(path) else None
+        is_user = self._ownership.is_user_script(path)
+        return Frame(
+            function=function, file=path, line=line or None, is_user=is_user, source=source
+        )
+
     def variable(
         self, module: Module, address: int, ran_at: float | None = None
     ) -> tuple[str, int] | None:

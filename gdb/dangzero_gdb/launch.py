@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import ClassVar
 
 import gdb
+from dangzero_cli.common.ownership import Ownership
 from dangzero_gdb import commands
 from dangzero_gdb.control import children, choice, core, ide, rerun
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.guard import guarded
+from dangzero_gdb.program import places
 from dangzero_gdb.program import runtime as runtimes
 from dangzero_gdb.program.runtime import ask, quoted
 from dangzero_gdb.story.words import printable
@@ -65,6 +67,10 @@ def choose_by(judge: str) -> None:
 @guarded
 def map_source(old: str, new: str) -> None:
     ask(f"set substitute-path {quoted(old)} {quoted(new)}")
+
+
+def set_ownership(own: tuple[str, ...], library: tuple[str, ...]) -> None:
+    places.ownership = Ownership(own, library)
 
 
 @guarded

@@ -35,8 +35,7 @@ def test_the_number_of_bugs(dangzero, steps, expected):
 def test_a_helper_that_ran_twice_is_not_blamed(dangzero):
     found = dangzero.run("--keep-going", app(), "twice", "thrice").findings
 
-    uses = [parted_in(finding)[0] for finding in found if finding["kind"] == "use-after-free"]
-    assert sorted(uses) == ["let_go_thrice", "let_go_twice"]
+    assert sorted(parted_in(finding)[0] for finding in found) == ["let_go_thrice", "let_go_twice"]
 
 
 @pytest.mark.parametrize("flag", ["-g0", "-s"])

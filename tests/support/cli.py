@@ -13,6 +13,8 @@ from dangzero_cli import xdg
 
 DANGZERO = Path(sys.executable).with_name("dangzero")
 TIMEOUT = 300
+# A finding would name our own test as the one that was running.
+_NOT_INHERITED = ("DANGZERO_", "PYTEST_CURRENT_TEST")
 # Named outright, so that a test with a HOME of its own does not build the guest again.
 CACHE_HOME = str(xdg.cache_home())
 
@@ -57,7 +59,7 @@ class Dangzero:
         self.cwd = Path(home)
         self.state = self.cwd / ".state"
         self.environment = {
-            name: value for name, value in os.environ.items() if not name.startswith("DANGZERO_")
+            name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)
         } | {"XDG_STATE_HOME": str(self.state), "XDG_CACHE_HOME": CACHE_HOME}
         self._numbers = count(1)
 

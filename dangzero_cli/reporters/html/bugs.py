@@ -83,9 +83,9 @@ class Bug:
     def search_text(self) -> str:
         """Every name by which someone may look for it."""
         finding = self.finding
-        words = [*self.ids, explain.sentence(finding)]
+        words = [*self.ids, explain.sentence(finding), *finding.tests]
         for moment in explain.moments(finding):
-            for frame in moment.stack.own_frames:
+            for frame in (*moment.stack.own_frames, *moment.stack.script):
                 place = f"{frame.file}:{frame.line}" if frame.file else frame.location
                 words += [frame.name or "", place, os.path.basename(frame.module or "")]
         words += map(explain.holder, finding.holders)

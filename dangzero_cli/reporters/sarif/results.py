@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from dangzero_cli.common import scripts
 from dangzero_cli.model import explain
 from dangzero_cli.model.explain import Moment
 from dangzero_cli.model.finding import Finding
-from dangzero_cli.model.stack import Frame
+from dangzero_cli.model.stack import Frame, Stack
 from dangzero_cli.model.text import printable, shell_command
 from dangzero_cli.reporters import focus
 from dangzero_cli.reporters.sarif.parts import Json, has_place, known, location, message
@@ -19,9 +20,11 @@ _PARTING = "The freeing and the using stacks part here"
 
 def result(finding: Finding, repository: Repository, has_baseline: bool, with_stacks: bool) -> Json:
     """The result, whose code flow is the object's life: allocated, freed, used."""
-    callers = [frame for stack in focus.stacks(finding) for frame in stack.callers]
+    callers = [frame for stack in focus.stacks(finding) for frame in _all_callers(stack)]
     steps = [_step(finding, moment, repository) for moment in explain.moments(finding)[::-1]]
     stacks = [step["stack"] if with_stacks else step.pop("stack") for step in reversed(steps)]
+    in_script = filter(None, (moment.in_script for moment in explain.moments(finding)))
+    stacks += [_step(finding, moment, repository)["stack"] for moment in in_script]
     return known(
         ruleId=finding.kind,
         ruleIndex=list(KINDS).index(finding.kind),
@@ -39,6 +42,7 @@ def result(finding: Finding, repository: Repository, has_baseline: bool, with_st
         properties=known(
             access=finding.access,
             absorbed=finding.absorbed,
+            tests=list(map(printable, finding.tests)) or None,
             commands=[shell_command(process.command) for process in finding.processes],
         ),
     )
@@ -51,9 +55,14 @@ def _sentences(finding: Finding) -> list[str]:
         explain.parting(finding),
         holders and f"Still pointed to by: {holders}.",
         *explain.remarks(finding),
+        *(f"Seen {scripts.test_line(test)}." for test in finding.tests[:1]),
         *finding.symbol_hints,
     ]
     return list(filter(None, sentences))
+
+
+def _all_callers(stack: Stack) -> tuple[Frame, ...]:
+    return *stack.callers, *stack.script
 
 
 def _site(frames: Sequence[Frame], repository: Repository) -> Frame | None:
@@ -72,7 +81,8 @@ def _program(finding: Finding) -> Frame:
 
 def _step(finding: Finding, moment: Moment, repository: Repository) -> Json:
     stack = moment.stack
-    parting = getattr(finding.parting, moment.role, None)
+    is_native = stack is getattr(finding.stacks, moment.role)
+    parting = getattr(finding.parting, moment.role, None) if is_native else None
     frames = [
         known(
             location=location(
@@ -83,7 +93,7 @@ def _step(finding: Finding, moment: Moment, repository: Repository) -> Json:
         )
         for index, frame in enumerate(stack.frames)
     ]
-    site = _site(stack.callers, repository) or _program(finding)
+    site = _site(_all_callers(stack), repository) or _program(finding)
     return {
         "location": location(site, repository, moment.heading),
         "stack": {"message": message(moment.heading), "frames": frames},

@@ -20,6 +20,9 @@ from dangzero_gdb.tables.stacks import Site, Stack
 
 _SYMBOL = re.compile(r"(?P<name>.+?)(?: \+ (?P<offset>\d+))? in section ")
 
+# `dangzero gdb` sets this from its options.
+ownership = Ownership.from_variables(os.environ)
+
 
 class Place(NamedTuple):
     """One frame of a stack. `block` is the innermost scope there."""
@@ -52,7 +55,7 @@ class Place(NamedTuple):
         if not self.module or is_runtime(self.module):
             return False
         module, has_source = self.module.removeprefix("target:"), self.source_line is not None
-        return Ownership().is_user_code(module, self.file, self.function, has_source=has_source)
+        return ownership.is_user_code(module, self.file, self.function, has_source=has_source)
 
     @property
     def indirect(self) -> bool:
@@ -75,6 +78,17 @@ class Place(NamedTuple):
         while block and not block.function:
             block = block.superblock
         return block.function if block else None
+
+
+class _ScriptPlace(Place):
+    @property
+    def is_user(self) -> bool:
+        return ownership.is_user_script(self.file or "")
+
+
+def of_script(stack: Stack) -> list[Place]:
+    """The interpreter's frames, innermost first."""
+    return [_ScriptPlace(None, 0, *frame) for frame in stack.script]
 
 
 def of_stack(stack: Stack) -> list[Place]:

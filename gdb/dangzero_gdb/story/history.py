@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from dangzero_cli.common import sentences
+from dangzero_cli.common import scripts, sentences
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import places
 from dangzero_gdb.program.runtime import Runtime
@@ -100,7 +100,11 @@ def moment_lines(runtime: Runtime, verb: str, moment: Moment, now: int | None) -
     stack = runtime.depot.stack(moment.stack)
     since = now - moment.serial if now is not None and moment.serial else None
     lines = words.stack_lines(stack.entry, places.of_stack(stack))
-    return [sentences.heading(verb, moment.thread, since), *lines]
+    return [
+        sentences.heading(verb, moment.thread, since),
+        *lines,
+        *scripts.lines(places.of_script(stack)),
+    ]
 
 
 def _relation(target: HeapObject, offset: int, part: str) -> str:

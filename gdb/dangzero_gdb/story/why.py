@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator
 
 import gdb
-from dangzero_cli.common import sentences
+from dangzero_cli.common import scripts, sentences
 from dangzero_cli.common.calls import own_index
 from dangzero_cli.common.parting import find_parting, where_to_look
 from dangzero_cli.common.sentences import Facts
@@ -72,6 +72,8 @@ def explain(runtime: Runtime, finding: Finding) -> list[str]:
         summary = [f"dangzero: {sentences.headline(_facts(runtime, finding))}"]
         if guilty and not finding.noticed:
             summary += _naming(runtime, finding, guilty)
+        if guilty and (test := runtime.text("running_test")):
+            summary.append(f"  {scripts.test_line(test)}")
         access = _access(runtime, finding, guilty)
     now = finding.moment.serial or runtime.variable("allocation_serial")
     life = history.life(runtime, finding.target, now, finding.kind) if finding.target else []
@@ -172,18 +174,23 @@ def _access(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> lis
     )
     stack = places.without_start_up(places.of_frame(frame, biases) for frame in shown)
     lines = words.stack_lines(facts.called, stack, guilty.level() - bool(facts.called))
-    return [sentences.heading(verb, finding.moment.thread), *lines]
+    script = places.of_script(runtime.depot.stack(finding.moment.stack))
+    return [sentences.heading(verb, finding.moment.thread), *lines, *scripts.lines(script)]
 
 
 def _where_to_look(runtime: Runtime, finding: Finding) -> Iterator[str]:
     release = finding.target.release if finding.target else None
-    if not release or release.thread != finding.moment.thread:
+    if not release:
         return
-    using, freeing = (
-        places.of_whole_stack(runtime.depot.stack(each.stack)) for each in (finding.moment, release)
-    )
-    if parting := find_parting(using, freeing):
-        yield where_to_look(using, freeing, parting, frees_again=finding.kind == "double-free")
+    stacks = [runtime.depot.stack(each.stack) for each in (finding.moment, release)]
+    again = finding.kind == "double-free"
+    using, freeing = map(places.of_whole_stack, stacks)
+    in_script = places.of_script(stacks[0]), places.of_script(stacks[1])
+    parting = find_parting(using, freeing) if release.thread == finding.moment.thread else None
+    if parting and (freeing[parting.freeing].is_user or not scripts.part_earlier(*in_script)):
+        yield where_to_look(using, freeing, parting, frees_again=again)
+    if all(in_script):
+        yield scripts.where_to_look(*in_script, frees_again=again)
 
 
 def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> Iterator[str]:

@@ -106,6 +106,10 @@ class Tables:
     def variable(self, name: str) -> int:
         return number(self.read(self.layout[name], self.layout.size(name)))
 
+    def text(self, name: str) -> str:
+        """A variable that is an array of characters."""
+        return text(self.read(self.layout[name], self.layout.size(name)))
+
     def state(self, field: str) -> bytes:
         """A field of `struct debug_state`."""
         return self.read(self.state_address(field), self.layout.size(f"debug_state.{field}"))

@@ -5,6 +5,7 @@
  * name goes or changes its meaning. */
 #include "finding/debug.h"
 #include "finding/debug_notice.h"
+#include "finding/scripted.h"
 #include "heap/aliased/view.h"
 #include "heap/large/large.h"
 #include "heap/plain/plain.h"
@@ -49,6 +50,7 @@ struct descriptor {
 EXPORT struct descriptor dangzero_descriptor = {"dangzero descriptor", DESCRIPTOR_VERSION, {
     VALUE("granule", GRANULE),
     GLOBAL("allocation_serial", allocation_serial),
+    GLOBAL("running_test", running_test),
     GLOBAL("sample", options.sample),
 
     GLOBAL("regions", regions), STRUCT(region), FIELD(region, base), FIELD(region, used),
@@ -86,6 +88,7 @@ EXPORT struct descriptor dangzero_descriptor = {"dangzero descriptor", DESCRIPTO
 
     VALUE("stack_unit", STACK_UNIT), VALUE("entry_count", ENTRY_COUNT), ENTRIES(ENTRY)
     STRUCT(stack), FIELD(stack, entry), FIELD(stack, depth), FIELD_AS(stack, "frame", frames[0]),
+    VALUE("kept_with_script", KEPT_WITH_SCRIPT),
     STRUCT(site), FIELD(site, address), FIELD(site, module), VALUE("site_unloaded", SITE_UNLOADED),
     STRUCT(module), FIELD(module, bias), FIELD(module, path), FIELD(module, build_id),
 

@@ -1,6 +1,7 @@
 #include "finding/event.h"
 
 #include "base/bits.h"
+#include "finding/scripted.h"
 #include "heap/canary.h"
 #include "heap/pool_chunk.h"
 #include "os/check.h"
@@ -198,6 +199,7 @@ size_t event_write_finding(const struct finding *finding, const struct holders *
     if (finding->kind == FINDING_LEAK)
         text_add(text, ",\"bytes\":%u,\"indirect_bytes\":%u", finding->bytes,
                  finding->indirect_bytes);
+    scripted_describe(text, finding);
     text_add(text, ",\"stacks\":{");
     add_stack(text, "access", finding->moment, finding->call_name);
     add_stack(text, "free", finding->object.release, NULL);

@@ -3,11 +3,13 @@
 #include "finding/debug.h"
 #include "finding/diagnose.h"
 #include "finding/keep_going/step.h"
+#include "finding/scripted.h"
 #include "os/disposition.h"
 #include "os/lock.h"
 #include "os/thread.h"
 #include "run/options.h"
 #include "trace/module.h"
+#include "trace/script/script.h"
 
 #include <setjmp.h>
 
@@ -47,6 +49,8 @@ static __attribute__((noinline)) bool handle(const siginfo_t *info, ucontext_t *
     for (size_t i = 0; i < rescuer_count; i++)
         if (rescuers[i](info, context))
             return true;
+    if (script_recover(context))
+        return true;
     if (escape)
         _longjmp(*escape, 1);
     if (is_our_own(context))
@@ -64,6 +68,8 @@ static __attribute__((noinline)) bool handle(const siginfo_t *info, ucontext_t *
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
     (void)signal;
+    if (scripted_is_printing())
+        finding_end_process();
     bool from_kernel = info->si_code > 0;
     if (debug_on_signal(info) || (from_kernel && handle(info, context)))
         return;

@@ -4,6 +4,7 @@
 #include "finding/debug.h"
 #include "finding/event.h"
 #include "finding/keep_going/seen.h"
+#include "finding/scripted.h"
 #include "os/check.h"
 #include "os/lock.h"
 #include "os/sys.h"
@@ -112,10 +113,13 @@ void finding_report(const struct finding *finding) {
         end_of_process = END_IS_DUE;
         ends = false;
     }
-    if (ends && !options.abort)
+    bool prints = ends && !options.abort && scripted_handles_crash(finding);
+    if (ends && !options.abort && !prints)
         finding_end_process();
-    /* The program's handler of SIGABRT may wait for its other threads, or never return. */
+    /* The program's handler may wait for its other threads, or never return. */
     runtime_unlock();
+    if (prints)
+        scripted_print_crash(finding);
     if (ends)
         finding_end_process();
 }

@@ -1,9 +1,12 @@
 #include "trace/depot.h"
 
 #include "os/lock.h"
+#include "os/sys.h"
 #include "run/journal.h"
 #include "run/options.h"
 #include "trace/index.h"
+#include "trace/module.h"
+#include "trace/script/script.h"
 #include "trace/stack_cache.h"
 #include "trace/unwind.h"
 
@@ -17,6 +20,9 @@ const char *const entry_names[ENTRY_COUNT] = {
 
 static struct index by_frames;
 static stack_id next_id = ENTRY_COUNT;
+/* False until the first stack, with --frames 0, and once there is an interpreter. */
+static _Atomic bool stacks_are_plain;
+static _Atomic bool has_interpreter;
 
 static size_t size_of(const struct stack *stack) {
     return sizeof *stack + stack->depth * sizeof(site_id);
@@ -47,6 +53,19 @@ bool depot_has_at(stack_id id, const void *draft) {
     return difference == 0;
 }
 
+/* Modules are numbered as stacks first pass through them. */
+static void look_for_interpreter(const struct stack *stack) {
+    static uint16_t newest_seen;
+    for (size_t i = 0; i < stack->depth && !has_interpreter; i++) {
+        uint16_t module = site_get(stack->frames[i])->module;
+        if (module > newest_seen) {
+            newest_seen = module;
+            has_interpreter = script_look_in(module_get(module)->link_map);
+        }
+    }
+    stacks_are_plain = options.frames && !has_interpreter;
+}
+
 static stack_id add(const struct stack *stack, uint32_t hash) {
     /* A script's stacks must not take the room of the native ones. */
     bool is_native = stack->entry < ENTRY_COUNT;
@@ -56,6 +75,8 @@ static stack_id add(const struct stack *stack, uint32_t hash) {
         return 0;
     memcpy(depot_entry(id), stack, size_of(stack));
     next_id = end;
+    if (is_native)
+        look_for_interpreter(stack);
     return index_add(&by_frames, hash, id) ? id : 0;
 }
 
@@ -98,11 +119,22 @@ static NOINLINE FLAT stack_id unwind_call(struct call call) {
     return stack;
 }
 
-stack_id stack_of_call(struct call call) {
-    if (!options.frames)
-        return call.entry;
+INLINE stack_id native_stack_of_call(struct call call) {
     stack_id known = stack_cache_find(call);
     return likely(known) ? known : unwind_call(call);
+}
+
+static NOINLINE stack_id other_stack_of_call(struct call call) {
+    if (!options.frames)
+        return call.entry;
+    stack_id native = native_stack_of_call(call);
+    return has_interpreter ? script_attach(native) : native;
+}
+
+stack_id stack_of_call(struct call call) {
+    return likely(atomic_load_explicit(&stacks_are_plain, memory_order_relaxed))
+               ? native_stack_of_call(call)
+               : other_stack_of_call(call);
 }
 
 stack_id stack_of_fault(const ucontext_t *context) {
@@ -110,5 +142,12 @@ stack_id stack_of_fault(const ucontext_t *context) {
     /* A jump to data has no rule, but the call that made it left a return address. */
     if (context_jumped_to_fault(context))
         cursor_step(&cursor, (struct frame_rule){sizeof(uintptr_t), 0, FRAME_AT_SP});
-    return keep_unwound(cursor, ENTRY_NONE, greater(options.frames, 1));
+    stack_id stack = keep_unwound(cursor, ENTRY_NONE, greater(options.frames, 1));
+    if (!has_interpreter || !options.frames)
+        return stack;
+    /* Reading the interpreter's state may fault too. */
+    signal_set mask = sys_signal_mask(SIG_UNBLOCK, signal_bit(SIGSEGV) | signal_bit(SIGBUS));
+    stack = script_attach(stack);
+    sys_signal_mask(SIG_SETMASK, mask);
+    return stack;
 }

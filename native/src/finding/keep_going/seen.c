@@ -1,15 +1,18 @@
 #include "finding/keep_going/seen.h"
 
 #include "finding/event.h"
+#include "finding/scripted.h"
 #include "os/check.h"
 #include "os/region.h"
 #include "trace/index.h"
+#include "trace/script/script.h"
 
 #include <string.h>
 
 struct identity {
     uint32_t kind, access;
     stack_id used, freed, allocated;
+    uint32_t test;
 };
 
 struct bug {
@@ -25,13 +28,28 @@ static struct bug *bug(uint32_t id) {
     return (struct bug *)region_table(REGION_SEEN) + id;
 }
 
+/* One process runs many of a script's tests, and the report names each that met the bug. */
+static uint32_t hash_of_test(stack_id stack) {
+    uint64_t hash = 0;
+    for (const char *name = script_frame_at(stack, 0) ? scripted_test() : NULL; name && *name;
+         name++)
+        hash = hash_mix(hash, *name);
+    return hash >> 32;
+}
+
 static struct identity identity_of(const struct finding *finding) {
-    return (struct identity){finding->kind, finding->access, finding->moment.stack,
-                             finding->object.release.stack, finding->object.allocation.stack};
+    return (struct identity){finding->kind,
+                             finding->access,
+                             finding->moment.stack,
+                             finding->object.release.stack,
+                             finding->object.allocation.stack,
+                             hash_of_test(finding->moment.stack)};
 }
 
 static uint32_t hash_of(struct identity identity) {
-    return hash_mix(hash_mix(hash_mix(0, identity.used), identity.freed), identity.allocated) >> 32;
+    return hash_mix(hash_mix(hash_mix(identity.test, identity.used), identity.freed),
+                    identity.allocated) >>
+           32;
 }
 
 static bool has_identity(uint32_t id, const void *identity) {
