@@ -37,7 +37,9 @@ def find_parting(using: Sequence[Call], freeing: Sequence[Call]) -> Parting | No
     shared = _last_shared(using, freeing)
     if shared is None:
         return None
-    return _callbacks(using, freeing, shared) or _outside_helpers(using, freeing, shared)
+    if list(map(_call_key, using)) == list(map(_call_key, freeing)):
+        return _loop_around_helpers(using, freeing, shared)
+    return _callbacks(using, freeing, shared) or _two_runs(using, freeing, shared) or shared
 
 
 def where_to_look(
@@ -88,7 +90,7 @@ def _last_shared(using: Sequence[Call], freeing: Sequence[Call]) -> Parting | No
     use, free = use_end - shared, free_end - shared
     if use and free and _function_key(using[use - 1]) == _function_key(freeing[free - 1]):
         return Parting(use - 1, free - 1)
-    return Parting(use, free) if use or free else None
+    return Parting(use, free)
 
 
 def _call_key(call: Call) -> tuple[object, ...]:
@@ -147,12 +149,27 @@ def _family(call: Call) -> str:
     return found[0] if found else ""
 
 
-def _outside_helpers(using: Sequence[Call], freeing: Sequence[Call], shared: Parting) -> Parting:
-    """A helper with no loop cannot use an object above the line that freed it: it ran twice."""
+def _two_runs(using: Sequence[Call], freeing: Sequence[Call], shared: Parting) -> Parting | None:
+    """A function with no loop cannot use an object above the line that freed it: it ran twice."""
     use, free = using[shared.using], freeing[shared.freeing]
-    if not (use.line and free.line and use.line < free.line):
-        return shared
-    for step, call in enumerate(freeing[shared.freeing :][: len(using) - shared.using]):
-        if call.is_user and (not call.traits or call.traits.may_loop):
-            return Parting(shared.using + step, shared.freeing + step)
-    return shared
+    if not free.traits or free.traits.may_loop or (use.line or 0) >= (free.line or 0):
+        return None
+    users = [at for at in range(shared.using) if using[at].is_user]
+    freers = [at for at in range(shared.freeing) if freeing[at].is_user]
+    if users and freers:
+        return Parting(users[-1], freers[-1], callbacks=True)  # two cases of a switch over events
+    return _loop_around_helpers(using, freeing, shared)
+
+
+def _loop_around_helpers(
+    using: Sequence[Call], freeing: Sequence[Call], start: Parting
+) -> Parting | None:
+    """The loop that ran a helper twice, from this shared frame outwards. A dispatcher's is none."""
+    for step in range(min(len(using) - start.using, len(freeing) - start.freeing)):
+        at = start.freeing + step
+        traits = freeing[at].traits
+        if traits and traits.may_loop:
+            return Parting(start.using + step, at)
+        if (traits and not traits.works_for_caller) or is_callback(freeing, at):
+            break
+    return None

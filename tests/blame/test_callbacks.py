@@ -20,6 +20,7 @@ def assert_callbacks_named(finding):
     [
         ("task_queue.c", []),
         ("task_queue.c", ["-O1", "-fno-inline"]),
+        ("event_switch.c", []),
         ("functions.cpp", []),
         ("uv_client.c", ["-luv"]),
         ("glib_client.c", ["-l:libglib-2.0.so.0"]),
@@ -46,6 +47,12 @@ def test_one_dispatcher_does_not_merge_two_bugs(dangzero):
     result = dangzero.run("--keep-going", compile_program(PROGRAMS / "task_queue.c"), "read")
 
     assert sorted(parted_in(finding)[1] for finding in result.findings) == ["on_read", "on_tick"]
+
+
+def test_a_callback_that_ran_twice_is_not_the_dispatchers_bug(dangzero):
+    finding = dangzero.run(compile_program(PROGRAMS / "task_queue.c"), "close", "twice").finding
+
+    assert (finding["kind"], finding["parting"]) == ("double-free", None)
 
 
 def test_gdb_names_them_too(dangzero):

@@ -23,6 +23,8 @@ static void take_turns(void (**task)(void)) {
 int main(int argc, char **argv) {
     (void)argv;
     connection = malloc(sizeof *connection);
+    if (argc > 2)
+        take_turns((void (*[])(void)){on_close, on_close, NULL});
     take_turns((void (*[])(void)){on_close, on_tick, argc > 1 ? on_read : NULL, NULL});
     return 0;
 }
