@@ -34,7 +34,7 @@ def words(locator):
 
 
 def command(article, title):
-    return article.locator(".command", has_text=title).locator("pre").text_content()
+    return article.locator(f".command:has(h4:text-is('{title}')) pre").text_content()
 
 
 def paste(dangzero, script, **options):

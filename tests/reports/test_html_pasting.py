@@ -1,12 +1,13 @@
 """The page's Reproduce, Debug and Suppress texts, pasted and run."""
 
 import re
+import shutil
 
 import pytest
 
 from tests.reports.formats import MANY_BUGS, PROGRAMS, written
 from tests.reports.pages import choose, command, paste, shown_bug, words
-from tests.support import compile_program, marked_line
+from tests.support import ROOT, compile_program, marked_line
 
 OUTCOMES = PROGRAMS / "outcomes.c"
 
@@ -64,6 +65,36 @@ def test_the_next_line_keeps_what_decides_the_finding(dangzero, tmp_path):
     result = dangzero.run(*options, program, "write", "read")
     line = re.search(r"Next: (dangzero gdb --frames 5 .*)   \|", result.stderr)[1]
     shown = paste(dangzero, line).stdout
-    assert ("read_stale" in shown, "write_stale" in shown) == (True, False)
+    assert re.findall(r"use-after-free: (\w+)", shown) == ["read"]
     survived = dangzero.run("--mode", "survive", program, "overrun")
     assert "Next: dangzero gdb --mode survive " in survived.stderr
+
+
+@pytest.fixture
+def wanderer(tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "the input").write_text("x")
+    return shutil.copy(compile_program(PROGRAMS / "wanderer.c"), tmp_path / "bin")
+
+
+@pytest.mark.parametrize("start", ["cd bin; ./wanderer", "PATH=bin wanderer"])
+def test_the_commands_start_the_program_as_it_was_started(page_of, dangzero, wanderer, start):
+    run = dangzero.run("sh", "-c", f"exec < 'the input'; {start}")
+    bug = shown_bug(page_of(run))
+    assert paste(dangzero, command(bug, "Reproduce")).returncode == 66
+    assert fingerprints(dangzero.report()) == fingerprints(run.report)
+    assert "/* USE */" in paste(dangzero, command(bug, "Debug")).stdout
+
+
+def test_it_says_when_the_input_came_through_a_pipe(page_of, dangzero, wanderer):
+    bug = shown_bug(page_of(dangzero.run(wanderer, input="x")))
+    assert "standard input was a pipe" in bug.locator(".caveat").inner_text()
+    assert paste(dangzero, command(bug, "Reproduce"), input="x").returncode == 66
+
+
+def test_reproduce_keeps_python_s_allocator_and_no_other_variable(page_of, dangzero):
+    script = ROOT / "tests/real/bugs/python-deque-index.py"
+    variables = {"PYTHONMALLOC": "malloc", "TOKEN": "a-secret"}
+    page = page_of(dangzero.run("/usr/bin/python3", script, env=variables))
+    assert paste(dangzero, command(shown_bug(page), "Reproduce")).returncode == 66
+    assert "a-secret" not in page.content()

@@ -33,6 +33,8 @@ def elapsed() -> str:
 
 def function(frame: Frame, *, demangle: bool) -> str | None:
     """The frame's name."""
+    if frame.function and frame.function.startswith("operator ") and module(frame) == RUNTIME:
+        return frame.function + ("(unsigned long)" if "new" in frame.function else "(void*)")
     return frame.function if demangle else frame.mangled or frame.function
 
 

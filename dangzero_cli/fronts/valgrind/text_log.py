@@ -12,7 +12,6 @@ from dangzero_cli.fronts.valgrind.process import Context, Process
 from dangzero_cli.fronts.valgrind.settings import Settings
 from dangzero_cli.model import Frame, Stack
 from dangzero_cli.model.text import printable, signal_name
-from dangzero_cli.runs.events import HeapEvent
 
 
 class TextLog:
@@ -21,6 +20,7 @@ class TextLog:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._destination = Destination("log", settings.log)
+        self._commands: set[tuple[str, ...]] = set()
         self._threads: dict[int, int] = {}
 
     def note(self, pid: int, lines: Iterable[str]) -> None:
@@ -30,7 +30,10 @@ class TextLog:
     def begin(self, process: Process) -> None:
         words = (re.sub(r"[ <>\\]", r"\\\g<0>", word) for word in process.command)
         lines = [*about.PREAMBLE, f"Command: {' '.join(words)}", ""]
-        self._write(process.pid, () if self._settings.quiet else lines)
+        # A forked child goes on in its parent's log, unless it has its own.
+        is_known = process.command in self._commands and not self._destination.is_per_process
+        self._commands.add(process.command)
+        self._write(process.pid, () if self._settings.quiet or is_known else lines)
 
     def error(self, process: Process, context: Context) -> None:
         lines = list(self._error(context.error))
@@ -48,7 +51,7 @@ class TextLog:
         quiet = self._settings.quiet
         self._write(process.pid, self._termination(process))
         if not quiet:
-            self._write(process.pid, ["", *(_heap_summary(process.heap) if process.heap else ())])
+            self._write(process.pid, ["", *_heap_summary(process)])
         for record in records:
             self.error(process, record)
         if not quiet:
@@ -127,10 +130,15 @@ class TextLog:
         )
 
 
-def _heap_summary(heap: HeapEvent) -> Iterator[str]:
-    in_use, made = heap.in_use, heap.allocated
+def _heap_summary(process: Process) -> Iterator[str]:
+    if process.heap is None:
+        return
+    in_use, made = process.heap.in_use, process.heap.allocated
+    contexts = process.contexts.values()
+    frees = max(made.blocks - in_use.blocks, 0)
+    frees += sum(each.count for each in contexts if each.error.kind == "InvalidFree")
     yield "HEAP SUMMARY:"
     yield f"    in use at exit: {in_use.bytes:,} bytes in {in_use.blocks:,} blocks"
-    counts = f"{made.blocks:,} allocs, {max(made.blocks - in_use.blocks, 0):,} frees"
+    counts = f"{made.blocks:,} allocs, {frees:,} frees"
     yield f"  total heap usage: {counts}, {made.bytes:,} bytes allocated"
     yield ""
