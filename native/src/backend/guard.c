@@ -1,7 +1,6 @@
 /* Revokes with guard regions (Linux 6.15): one system call, and no mapping is split. */
 #include "backend/mechanisms.h"
 
-#include "os/process.h"
 #include "os/sys.h"
 #include "run/budget.h"
 
@@ -41,8 +40,7 @@ static bool advise_all(const struct view_memory *view, const uint64_t *pages, in
     for (struct run run = {0}; bits_next_run(pages, VIEW_PAGES, &run);)
         runs[count++] =
             (struct iovec){(void *)view_page(view, run.start), (run.end - run.start) * PAGE};
-    return count >= WORTHWHILE_RUNS && !process.is_sandboxed &&
-           sys(SYS_prctl, PR_GET_SECCOMP) == 0 &&
+    return count >= WORTHWHILE_RUNS && sys(SYS_prctl, PR_GET_SECCOMP) == 0 &&
            sys(SYS_process_madvise, OWN_THREAD, runs, count, advice, 0) ==
                (long)(bits_count(pages, VIEW_WORDS) * PAGE);
 }

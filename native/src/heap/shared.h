@@ -20,6 +20,9 @@ void shared_discard(uintptr_t start, size_t size);
 bool shared_is_used(void);
 bool shared_needs_copy(void);
 
+/* Maps so many more spans now, for a sandbox that will refuse shared memory. */
+void shared_reserve(size_t spans);
+
 /* Just before a fork. `is_alone` says that no other thread runs. */
 void shared_prepare_fork(bool is_alone);
 /* In the parent: before the other threads run again, and after. */

@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <linux/sched.h>
+#include <linux/seccomp.h>
 #include <paths.h>
 #include <pty.h>
 #include <sched.h>
@@ -158,7 +159,12 @@ EXPORT long raw_syscall(long number, long a, long b, long c, long d, long e, lon
     SYMBOL_NAME("syscall");
 
 long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
-    sandbox_notice(number, a);
+    if (unlikely(sandbox_before(number, a, b, c))) {
+        long result = NEXT(syscall)(number, a, b, c, d, e, f);
+        /* Any other positive result is the thread that could not be synchronised. */
+        sandbox_after(result == 0 || (result > 0 && b & SECCOMP_FILTER_FLAG_NEW_LISTENER));
+        return result;
+    }
     if (number == SYS_exit_group || (number == SYS_exit && __libc_single_threaded))
         runtime_finish(NULL, false);
     if (number == SYS_execve)

@@ -62,5 +62,5 @@ void invocation_describe(struct text *text) {
                        : S_ISSOCK(type) ? "socket"
                                         : NULL;
     text_add(text, ",\"start\":{%s,\"stdin\":%q,\"stdin_path\":%q}", members, kind,
-             S_ISREG(type) && !process.is_sandboxed ? input_path() : NULL);
+             S_ISREG(type) ? input_path() : NULL);
 }

@@ -37,17 +37,21 @@ bool runtime_lock_is_held(void) {
     return (atomic_load_explicit(&state, memory_order_relaxed) & ~CONTENDED) == own_ticket();
 }
 
+/* Returns whether the time ran out. */
+static bool sleep_while_held(const struct timespec *timeout) {
+    int seen = state;
+    return seen != OPEN && atomic_compare_exchange_strong(&state, &seen, seen | CONTENDED) &&
+           sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen | CONTENDED, timeout) == -ETIMEDOUT;
+}
+
 static SLOW_PATH void wait_and_take(void) {
     for (int spin = 0; spin < SPINS; spin++) {
         if (state == OPEN && take(0))
             return;
         arch_relax();
     }
-    while (!take(CONTENDED)) {
-        int seen = state;
-        if (seen != OPEN && atomic_compare_exchange_strong(&state, &seen, seen | CONTENDED))
-            sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen | CONTENDED, NULL);
-    }
+    while (!take(CONTENDED))
+        sleep_while_held(NULL);
 }
 
 void runtime_lock(void) {
@@ -61,16 +65,11 @@ bool runtime_try_lock(void) {
     return take(0);
 }
 
+/* Only time spent asleep counts, and not time for which the holder had this thread stopped. */
 bool runtime_lock_within(unsigned milliseconds) {
-    for (; !take(0); milliseconds--) {
-        int seen = state;
-        if (!milliseconds)
+    while (!take(CONTENDED)) {
+        if (sleep_while_held(&(struct timespec){.tv_nsec = POLL_NS}) && !milliseconds--)
             return false;
-        if (seen != OPEN && atomic_compare_exchange_strong(&state, &seen, seen | CONTENDED) &&
-            sys(SYS_futex, &state, FUTEX_WAIT_PRIVATE, seen | CONTENDED,
-                &(struct timespec){.tv_nsec = POLL_NS}) == 0 &&
-            take(CONTENDED))
-            break;
     }
     return true;
 }

@@ -9,8 +9,6 @@ struct process {
     long pid;
     /* Objects with a serial number up to this were allocated before the fork that made it. */
     uint64_t inherited_objects;
-    /* It has a seccomp filter of its own, which may kill it for a call that we can do without. */
-    _Atomic bool is_sandboxed;
     char program[PATH_MAX];
     /* The arguments as members of a JSON array; a very long command line is cut. */
     char command[8 * KIB];

@@ -37,8 +37,12 @@ long region_map_file(uintptr_t address, size_t size, int protection, int flags, 
                      size_t offset) {
     /* An inaccessible mapping is not filled when it is locked. */
     int first_protection = region_unlock_new ? PROT_NONE : protection;
-    long result = sys(SYS_mmap, address, size, first_protection,
-                      flags | (file < 0 ? MAP_ANONYMOUS : 0) | MAP_FIXED_NOREPLACE, file, offset);
+    flags |= file < 0 ? MAP_ANONYMOUS : 0;
+    long result =
+        sys(SYS_mmap, address, size, first_protection, flags | MAP_FIXED_NOREPLACE, file, offset);
+    if (result == -EPERM) /* a sandbox may allow only the flags that glibc's malloc uses */
+        result =
+            sys(SYS_mmap, address, size, first_protection, flags & ~MAP_NORESERVE, file, offset);
     if (result < 0)
         return result;
     if ((uintptr_t)result != address) { /* before Linux 4.17 the address is only a hint */

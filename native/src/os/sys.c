@@ -1,6 +1,7 @@
 #include "os/sys.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
@@ -26,13 +27,24 @@ struct kernel_action sys_action(int signal) {
     return action;
 }
 
+/* With the calls that glibc's malloc makes too. */
+static SLOW_PATH bool is_readable_in_sandbox(uintptr_t word) {
+    long result = sys(SYS_futex, word, FUTEX_WAIT_PRIVATE, INT32_MIN, &(struct timespec){0});
+    if (result != -EPERM)
+        return result != -EFAULT;
+    return sys(SYS_madvise, round_down(word, PAGE), PAGE, MADV_POPULATE_READ) == 0;
+}
+
 bool sys_readable(uintptr_t address) {
     /* The kernel reads the set before it rejects the operation. */
     enum {
         NO_SUCH_OPERATION = -1
     };
-    return address >= PAGE && sys(SYS_rt_sigprocmask, NO_SUCH_OPERATION, round_down(address, 8),
-                                  NULL, sizeof(signal_set)) == -EINVAL;
+    if (address < PAGE)
+        return false;
+    uintptr_t word = round_down(address, 8);
+    long result = sys(SYS_rt_sigprocmask, NO_SUCH_OPERATION, word, NULL, sizeof(signal_set));
+    return result == -EINVAL || (unlikely(result == -EPERM) && is_readable_in_sandbox(word));
 }
 
 bool sys_readable_next(uintptr_t address, uintptr_t *known_page) {
@@ -81,7 +93,9 @@ size_t sys_read_file(const char *path, char *buffer, size_t capacity) {
 
 uint64_t sys_monotonic_ns(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    /* Only the coarse clock is sure to need no system call. */
+    clock_gettime(seccomp_allows(SYS_clock_gettime) ? CLOCK_MONOTONIC : CLOCK_MONOTONIC_COARSE,
+                  &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
@@ -96,6 +110,8 @@ uint64_t sys_random(void) {
 }
 
 void sys_exit(int status) {
+    sys(SYS_exit_group, status);
+    sys(SYS_exit, status); /* all that seccomp's strict mode allows */
     for (;;)
-        sys(SYS_exit_group, status);
+        arch_syscall(SYS_exit_group, status, 0, 0, 0, 0, 0);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "os/seccomp.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <sys/syscall.h>
 
 #ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_READ 22
 #define MADV_POPULATE_WRITE 23
 #endif
 #ifndef MADV_COLLAPSE
@@ -23,8 +25,16 @@
 #define SA_RESTORER 0x04000000
 #define PROT_READ_WRITE (PROT_READ | PROT_WRITE)
 
+/* A call that the program's own seccomp filter would not allow fails without being made. */
+INLINE long sys_call(long number, long a, long b, long c, long d, long e, long f) {
+    if (unlikely(atomic_load_explicit(&seccomp_filters, memory_order_relaxed)) &&
+        seccomp_refuses(number, a, b, c, d, e, f))
+        return -EPERM;
+    return arch_syscall(number, a, b, c, d, e, f);
+}
+
 #define SYS_PADDED(number, a, b, c, d, e, f, ...)                                                  \
-    arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+    sys_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 /* The kernel's signal set is one word. */

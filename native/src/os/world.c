@@ -36,6 +36,8 @@ static _Atomic int epoch;
 static int stopper;
 static void (*volatile deadlock_rescue)(void);
 static void (*on_tick)(void);
+static int tick_timer = -1;
+static long ticking_pid;
 static struct kernel_action glibc_action;
 static bool failed_before, is_stopped, is_in_a_hurry;
 
@@ -166,7 +168,7 @@ bool world_stop(void) {
         return is_stopped = true;
     stopper = (int)sys(SYS_gettid);
     install_handler();
-    failed_before = !stop_all();
+    failed_before = !seccomp_allows(SYS_rt_sigreturn) || !stop_all();
     if (failed_before)
         world_resume();
     return is_stopped = !failed_before;
@@ -201,11 +203,19 @@ void world_on_deadlock(void (*rescue)(void)) {
 void world_tick(void (*tick)(void), long interval_ns) {
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = STOP_SIGNAL};
     struct itimerspec period = {{.tv_nsec = interval_ns}, {.tv_nsec = interval_ns}};
-    int timer = 0;
+    if (!seccomp_allows(SYS_rt_sigreturn))
+        return;
     on_tick = tick;
+    ticking_pid = process.pid;
     install_handler();
-    if (sys(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0)
-        sys(SYS_timer_settime, timer, 0, &period, NULL);
+    if (sys(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &tick_timer) == 0)
+        sys(SYS_timer_settime, tick_timer, 0, &period, NULL);
+}
+
+void world_end_ticks(void) {
+    if (tick_timer >= 0 && ticking_pid == process.pid)
+        sys(SYS_timer_delete, tick_timer);
+    tick_timer = -1;
 }
 
 void world_hurry(void) {

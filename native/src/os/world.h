@@ -38,6 +38,7 @@ void world_on_deadlock(void (*rescue)(void));
 /* From now on calls `tick` in a signal handler, each time the process has used so much more CPU
  * time (less than a second). It ends at fork and exec. */
 void world_tick(void (*tick)(void), long interval_ns);
+void world_end_ticks(void);
 
 /* The process should be dead already: from now on, wait only a second for a thread to stop. */
 void world_hurry(void);

@@ -141,6 +141,18 @@ static bool can_reach_runtime(void) {
            (!*options.journal || sys(SYS_faccessat, AT_FDCWD, options.journal, R_OK | W_OK) == 0);
 }
 
+/* A new program cannot read its filters, so it would make these calls unawares. */
+static bool inherits_deadly_filter(void) {
+    static const long CALLS[] = {SYS_getpid,      SYS_gettid,       SYS_readlink,
+                                 SYS_lseek,       SYS_rt_sigaction, SYS_rt_sigprocmask,
+                                 SYS_sigaltstack, SYS_getrandom,    SYS_madvise,
+                                 SYS_mremap,      SYS_getcwd,       SYS_memfd_create};
+    for (size_t i = 0; seccomp_filters && i < COUNT_OF(CALLS); i++)
+        if (seccomp_punishes(CALLS[i]))
+            return true;
+    return false;
+}
+
 static void tell(void (*write_event)(const char *), const char *path, const char *reason) {
     static char message[PATH_MAX + 256];
     runtime_lock();
@@ -172,6 +184,10 @@ enum prospect child_check(int directory, const char *path) {
     if (!obstacle.reason && !can_reach_runtime())
         obstacle = (struct obstacle){"it cannot reach the runtime or the run directory, as it has "
                                      "another user or root directory; make them readable there",
+                                     CHILD_SHUNS_RUNTIME};
+    if (obstacle.prospect != CHILD_SHUNS_RUNTIME && inherits_deadly_filter())
+        obstacle = (struct obstacle){"it inherits a seccomp filter that would kill it for the "
+                                     "runtime's system calls; turn the sandbox off",
                                      CHILD_SHUNS_RUNTIME};
     /* A skipped program in which the runtime starts will speak for itself. */
     if (obstacle.reason && skip_matches(path))

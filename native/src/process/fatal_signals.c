@@ -61,7 +61,8 @@ static bool can_put_off(const siginfo_t *info) {
 static bool lock_for_the_end(void) {
     if (runtime_lock_is_held())
         return false;
-    /* Last checks, here or at an exit, may take long but do end. */
+    /* The holder may be about to stop this thread. Last checks may take long, but do end. */
+    sys_signal_mask(SIG_UNBLOCK, BIT(STOP_SIGNAL));
     while (!runtime_lock_within(PATIENCE_SECONDS * MS_PER_SECOND))
         if (!is_dying)
             return false;
@@ -79,7 +80,7 @@ static void die_by(const siginfo_t *info, ucontext_t *context) {
     if (!(BIT(signal) & CORE_SIGNALS))
         sys_signal_mask(SIG_SETMASK, ~BIT(signal));
     /* In a sandbox. The kernel kills for a fault whose signal is blocked, as it is in here. */
-    if (!is_sent && signal == SIGSEGV)
+    if (signal == SIGSEGV && !(is_sent && seccomp_allows(SYS_rt_sigreturn)))
         (void)*(volatile char *)-PAGE;
 }
 

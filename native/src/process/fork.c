@@ -156,6 +156,8 @@ static bool rebuild_at_first_touch(const siginfo_t *info, ucontext_t *context) {
     (void)context;
     if (!shared_holds((uintptr_t)info->si_addr) || !shared_is_missing())
         return false;
+    if (!forking.active && seccomp_filters)
+        return false; /* it may only seem missing, if the filter lets us ask nothing */
     if (!forking.active)
         give_up("a child was ended, as it was forked by a raw system call and so has no heap; "
                 "fork through libc, or use --backend kml");

@@ -26,7 +26,7 @@ static uint64_t kib_of(const char *status, const char *name) {
 long resident_peak(long reported) {
     static _Atomic uint64_t peak;
     char status[4 * KIB];
-    if (!runtime_is_checking || process.is_sandboxed || !is_fuzzer() ||
+    if (!runtime_is_checking || !is_fuzzer() ||
         !sys_read_file("/proc/self/status", status, sizeof status))
         return reported;
     uint64_t shared = lesser(kib_of(status, "\nRssShmem:"), shared_size() / KIB);

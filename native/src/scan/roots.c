@@ -17,6 +17,8 @@ enum {
      * aligned to this. */
     CONTROL_BLOCK_BYTES = 2560,
     CONTROL_BLOCK_ALIGNMENT = 64,
+    /* A stack's guard may also be a mapping of its own, below. */
+    GREATEST_GUARD = 1 << 20,
 };
 
 struct walk {
@@ -98,9 +100,9 @@ static uintptr_t find_control_block(const struct mapping *mapping) {
 static uintptr_t find_marked_stack(const struct mapping *mapping) {
     const uintptr_t *word = (const uintptr_t *)find_control_block(mapping);
     for (; word && (uintptr_t)(word + 1) < mapping->end; word++)
-        if (word[0] >= mapping->start && word[0] < mapping->end && word[0] % PAGE == 0 &&
-            word[0] + word[1] == mapping->end && !sys_readable(word[0]))
-            return word[0];
+        if (word[0] + GREATEST_GUARD >= mapping->start && word[0] < mapping->end &&
+            word[0] % PAGE == 0 && word[0] + word[1] == mapping->end && !sys_readable(word[0]))
+            return greater(word[0], mapping->start);
     return 0;
 }
 

@@ -5,7 +5,6 @@
 #include "os/lock.h"
 
 enum {
-
     /* A gather touches up to 16 pages; a string instruction is done with its earlier ones. */
     MAX_SHOWN = 32,
 };
@@ -24,7 +23,7 @@ static void hide_all(void) {
 }
 
 bool step_over(const struct finding *finding, ucontext_t *context) {
-    if (finding->access == ACCESS_EXECUTE)
+    if (finding->access == ACCESS_EXECUTE || !seccomp_allows(SYS_rt_sigreturn))
         return false;
     if (!stepping) {
         runtime_lock();

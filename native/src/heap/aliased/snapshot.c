@@ -3,7 +3,6 @@
 #include "heap/aliased/span.h"
 #include "os/check.h"
 #include "os/memory.h"
-#include "os/process.h"
 #include "os/sys.h"
 
 #include <string.h>
@@ -47,7 +46,7 @@ uintptr_t snapshot_take(bool is_alone) {
     ASSERT_LOCKED();
     uintptr_t copy = SPANS_BASE + HEAP_LIMIT / 2;
     /* Writing to a file takes half the time of faulting anonymous memory in. */
-    long file = is_alone && !process.is_sandboxed ? sys_memory_file(heap_bytes()) : -EBUSY;
+    long file = is_alone ? sys_memory_file(heap_bytes()) : -EBUSY;
     bool in_file = file >= 0 && map_copy(copy, file), mapped = in_file || map_copy(copy, -1);
     for (size_t index = 0; mapped && index < span_count; index++)
         copy_span(index, copy, in_file ? file : -1);

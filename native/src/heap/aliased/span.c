@@ -1,5 +1,6 @@
 #include "heap/aliased/span.h"
 
+#include "heap/shared.h"
 #include "os/check.h"
 #include "os/memory.h"
 #include "os/sys.h"
@@ -41,6 +42,13 @@ static bool add_span(enum tier tier) {
     STAILQ_INIT(&span_get(span_count)->ready);
     regions[REGION_SPANS].used = ++span_count * VIEW_BYTES;
     return true;
+}
+
+/* A span without views takes whichever tier first needs one. */
+void shared_reserve(size_t spans) {
+    ASSERT_LOCKED();
+    while (backend->maps_spans && spans-- && add_span(TIER_TINY))
+        continue;
 }
 
 static bool is_roomy(size_t index) {
