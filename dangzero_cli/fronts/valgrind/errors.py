@@ -21,7 +21,6 @@ _FREES = {
     "invalid-free": _INVALID_FREE,
     "mismatched-free": ("MismatchedFree", "Mismatched free() / delete / delete []"),
 }
-_FRAMES_THAT_TELL_APART = 4
 _EARLIER = "dangzero: The first stack is where the damage was noticed. The write came earlier."
 
 
@@ -41,11 +40,6 @@ class Error(NamedTuple):
     asides: tuple[Aside, ...] = ()
     suppression: str = ""
     leaked: tuple[int, int] | None = None  # bytes and blocks
-
-    @property
-    def context(self) -> tuple[object, ...]:
-        """Memcheck prints an error once for each of these, and counts the rest."""
-        return self.what, innermost(self.stack, _FRAMES_THAT_TELL_APART)
 
 
 def innermost(stack: Stack, count: int) -> tuple[object, ...]:

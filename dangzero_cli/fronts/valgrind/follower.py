@@ -60,7 +60,7 @@ class Follower:
             error = errors.of_finding(seen, event.instruction)
         # Where a canary was noticed does not tell one overrun from another.
         overrun = seen.stacks.alloc if isinstance(seen, Finding) and seen.noticed else None
-        context = process.add((error.context, overrun and overrun.frames), error, hider)
+        context = process.add_error(error, overrun and overrun.frames, hider)
         if not context.hits and not hider:
             self._log.error(process, context)
         context.hits[at] = 1

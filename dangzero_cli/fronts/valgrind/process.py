@@ -12,7 +12,9 @@ from dangzero_cli.fronts.valgrind.settings import LEAK_KINDS, Settings
 from dangzero_cli.model import Crash, Finding, Stack
 from dangzero_cli.runs.events import Amount, HeapEvent
 
+# How many frames tell two stacks apart. For errors it is "med", and "low" once there are many.
 _RESOLUTIONS = {"low": 2, "med": 4}
+_MANY_ERRORS = 100
 
 
 @dataclass
@@ -43,11 +45,25 @@ class Process:
     heap: HeapEvent | None = None
     crash: Crash | None = None
     signal: int | None = None
+    _by_few_frames: dict[object, Context] = field(default_factory=dict)
+    _shown: int = 0
 
-    def add(self, key: object, error: Error, suppressed_by: str | None) -> Context:
-        """The context with this key, which is new if it has no hits."""
-        new = Context(error, len(self.contexts), suppressed_by)
-        return self.contexts.setdefault((key, suppressed_by), new)
+    def add_error(self, error: Error, detail: object, suppressed_by: str | None) -> Context:
+        """The error's context, which is new if it has no hits. `detail` keeps errors apart too."""
+        coarse, fine = (
+            (error.what, detail, suppressed_by, errors.innermost(error.stack, depth))
+            for depth in _RESOLUTIONS.values()
+        )
+        if fine not in self.contexts:
+            if self._shown >= _MANY_ERRORS and coarse in self._by_few_frames:
+                return self._by_few_frames[coarse]
+            self._by_few_frames[coarse] = self._add(fine, error, suppressed_by)
+            self._shown += not suppressed_by
+        return self.contexts[fine]
+
+    def _add(self, key: object, error: Error, suppressed_by: str | None) -> Context:
+        self.contexts[key] = Context(error, len(self.contexts), suppressed_by)
+        return self.contexts[key]
 
     def close_leaks(self, settings: Settings) -> list[Context]:
         """Make the loss records, the smallest first."""
@@ -59,7 +75,7 @@ class Process:
         made = []
         for number, (leak, hidden_by) in enumerate(records, unlisted + 1):
             error = errors.of_leak(leak, number, unlisted + len(records))
-            context = self.add(number, error, hidden_by)
+            context = self._add(number, error, hidden_by)
             context.is_error = _kind(leak) in settings.errors_for_leak_kinds
             context.is_shown = _kind(leak) in settings.show_leak_kinds and not hidden_by
             made.append(context)

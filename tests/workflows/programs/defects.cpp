@@ -45,6 +45,18 @@ void read_often() {
     read_stale();
 }
 
+#define TEN_TIMES(call) call, call, call, call, call, call, call, call, call, call
+
+void read_through_a_helper() {
+    read_stale();
+}
+
+// After 100 errors, Memcheck takes those with the same two innermost frames for one.
+void read_in_many_places() {
+    TEN_TIMES((TEN_TIMES(read_through_a_helper())));
+    TEN_TIMES(read_through_a_helper());
+}
+
 void write_stale() {
     reinterpret_cast<long *>(freed_numbers())[1] = 1;
 }
@@ -145,25 +157,16 @@ const struct {
     const char *name;
     void (*commit)();
 } DEFECTS[] = {
-    {"read", read_stale},
-    {"often", read_often},
-    {"write", write_stale},
-    {"double-free", free_twice},
-    {"invalid-free", free_inside},
-    {"mismatch", free_wrongly},
-    {"overrun", overrun},
-    {"underrun", underrun},
-    {"strcpy", copy_too_much},
-    {"syscall", pass_stale},
-    {"thread", read_in_thread},
-    {"child", read_in_child},
-    {"crash", crash},
-    {"leaks", leak_each_kind},
-    {"inner", keep_by_inner_pointers},
-    {"file", leave_files_open},
-    {"libraries", use_the_libraries},
-    {"_exit", end_at_once},
-    {"abort", abort},
+    {"read", read_stale},          {"often", read_often},
+    {"many", read_in_many_places}, {"write", write_stale},
+    {"double-free", free_twice},   {"invalid-free", free_inside},
+    {"mismatch", free_wrongly},    {"overrun", overrun},
+    {"underrun", underrun},        {"strcpy", copy_too_much},
+    {"syscall", pass_stale},       {"thread", read_in_thread},
+    {"child", read_in_child},      {"crash", crash},
+    {"leaks", leak_each_kind},     {"inner", keep_by_inner_pointers},
+    {"file", leave_files_open},    {"libraries", use_the_libraries},
+    {"_exit", end_at_once},        {"abort", abort},
     {"status", [] { exit(3); }},
 };
 
