@@ -14,12 +14,15 @@ CODE := -fPIC -fvisibility=hidden -ftls-model=initial-exec -fno-plt -fno-strict-
 	-fno-stack-protector -fcf-protection=none -fasynchronous-unwind-tables -fdata-sections
 # clang's link-time optimisation needs a linker plugin that is often not installed.
 LTO := $(if $(findstring clang,$(shell $(CC) --version)),,-flto -flto-partition=one)
+# The runtime's own calls of memcpy and the like pass their wrappers by: see interpose/strings.c.
+BYPASS := $(shell sed -nE 's/^(PLAIN|SEARCH).([a-z_0-9]+),.*/-Wl,--wrap=\2/p' src/interpose/calls.def)
+$(BUILD)/interpose/strings.o: LTO :=
 
 # Linked aside and renamed, so that a running program keeps the library that it has. Sorting puts
 # the small variables on a few pages, which spares each process some faults.
 $(BUILD)/libdangzero.so: $(OBJECTS)
 	$(CC) $(FLAGS) $(CODE) $(LTO) -shared -Wl,-z,now,-z,nodelete,-z,defs,-z,noexecstack \
-		-Wl,--build-id,-Bsymbolic-functions,--sort-section=alignment $(LDFLAGS) \
+		-Wl,--build-id,-Bsymbolic-functions,--sort-section=alignment $(BYPASS) $(LDFLAGS) \
 		-o $@.$$$$ $^ && mv $@.$$$$ $@
 
 $(BUILD)/%.o: src/%.c Makefile

@@ -25,6 +25,7 @@ enum journal_layout {
     JOURNAL_WORD_SCAN_NS = 8,
     JOURNAL_WORD_LONGEST_PAUSE_NS = 9,
     JOURNAL_WORD_CONCURRENT_SCANS = 10, /* those that began while the other threads ran */
+    JOURNAL_WORD_UNGUARDED = 15,        /* objects that --bounds left without a guard */
 
     /* The roster: seats that lie between the header and the events. Format 1 has none. */
     JOURNAL_WORD_SEATS = 24,           /* written by the CLI */

@@ -57,6 +57,12 @@ TEST(walking_onto_the_next_page_blames_the_object_before_it) {
                   FINDING_HEAP_OVERFLOW, LIVE));
 }
 
+TEST(falling_just_short_of_a_live_object_is_its_underrun) {
+    struct object next = {.address = DEAD_PAGE + PAGE + 16, .size = 40};
+    EXPECT(blames(READ_OF(next.address - 32, .dead = DEAD, .before = LIVE, .after = next),
+                  FINDING_HEAP_OVERFLOW, next));
+}
+
 TEST(landing_deep_in_a_page_blames_the_object_that_a_register_names) {
     EXPECT(blames(READ_OF(DEAD_PAGE + 3000, .before = LIVE, .base = FAR_LIVE),
                   FINDING_HEAP_OVERFLOW, FAR_LIVE));

@@ -7,6 +7,7 @@ enum {
     ROUNDS = 30000
 };
 
+/* `first` is the object's granule, after its front canary. */
 static struct placed { size_t first, count; } placed[OBJECTS];
 static bool taken[SPAN_GRANULES];
 
@@ -16,7 +17,7 @@ static void make_span(void) {
 }
 
 static void note(struct placed object, bool is_taken) {
-    for (size_t i = object.first; i < object.first + object.count; i++) {
+    for (size_t i = object.first - 1; i < object.first - 1 + object.count; i++) {
         EXPECT(i < SPAN_GRANULES && taken[i] != is_taken);
         taken[i] = is_taken;
     }
@@ -27,7 +28,7 @@ static size_t take(size_t size, size_t page, size_t alignment) {
     if (tier_of(size) == TIER_TINY && alignment == 1 && random_below(2))
         return span_take_tiny(0, page, count);
     size_t first = span_find(0, page, count, alignment);
-    EXPECT(!first || span_claim(0, first, count));
+    EXPECT(!first || span_claim(0, first - 1, count));
     return first;
 }
 
@@ -37,7 +38,7 @@ static void churn(size_t size_limit, size_t objects, size_t pages) {
     for (int round = 0; round < ROUNDS; round++) {
         struct placed *object = &placed[random_below(objects)];
         if (object->first) {
-            span_release(0, object->first, object->count);
+            span_release(0, object->first - 1, object->count);
             note(*object, false);
         }
         size_t size = random_below(size_limit), page = random_below(pages);
@@ -48,9 +49,9 @@ static void churn(size_t size_limit, size_t objects, size_t pages) {
         successes++;
         note(*object, true);
         EXPECT(object->first / PAGE_GRANULES == page && object->first % alignment == 0);
-        EXPECT(object->first % PAGE_GRANULES >= FIRST_GRANULE);
+        EXPECT(object->first % PAGE_GRANULES != 0);
         EXPECT(tier_of(size) >= TIER_MEDIUM ||
-               (object->first + object->count - 1) / PAGE_GRANULES == page);
+               (object->first + object->count - 2) / PAGE_GRANULES == page);
     }
     EXPECT(successes > ROUNDS / 50);
     for (size_t i = 0; i < SPAN_GRANULES; i++)

@@ -7,6 +7,7 @@
 #include "arch/x86_64/instruction.h"
 #include "arch/x86_64/registers.h"
 #include "arch/x86_64/system.h"
+#include "arch/x86_64/variadic.h"
 #include "arch/x86_64/vectors.h"
 #else
 #error "dangzero has no port to this processor; native/README.md says what one needs"

@@ -1,13 +1,23 @@
-/* The wrappers of calls.def. Each passes on six words, which suits any of their signatures. */
+/* The wrappers of the rows of calls.def that reach the kernel. Each passes on six words, which
+ * suits any of their signatures. */
 #include "finding/arguments.h"
+#include "interpose/rules.h"
+#include "os/memory.h"
 #include "os/symbols.h"
 #include "process/resume.h"
 
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
-
-/* Not <poll.h> or <sys/socket.h>: they declare names that are defined here with other types. */
-#include <bits/types/struct_iovec.h>
-#include <linux/poll.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/sem.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+#include <utime.h>
 
 /* What to do when our signal cut the call short. */
 enum waiting {
@@ -17,12 +27,11 @@ enum waiting {
     ACCEPTS,
     CONNECTS,
     /* As those, and the transfer may have been partial. */
-    READS,
-    WRITES,
+    RECEIVES,
+    SENDS,
 };
 
 enum {
-    ARGUMENT_COUNT = 6,
     /* The words of a struct msghdr that hold its iovec array and that array's length. */
     MESSAGE_PARTS = 2,
 };
@@ -30,6 +39,7 @@ enum {
 struct wrapped {
     const char *name, *letters;
     enum waiting waiting;
+    rule *before, *after;
     long (*next)(long, ...);
 };
 
@@ -43,7 +53,7 @@ INLINE long attempt(struct wrapped *wrapped, const long *a) {
 }
 
 static short events_of(const struct wrapped *wrapped) {
-    return wrapped->waiting == READS || wrapped->waiting == ACCEPTS ? POLLIN : POLLOUT;
+    return wrapped->waiting == RECEIVES || wrapped->waiting == ACCEPTS ? POLLIN : POLLOUT;
 }
 
 static long finish_transfer(const struct wrapped *wrapped, const long *a, long done) {
@@ -65,18 +75,43 @@ static SLOW_PATH long carry_on(struct wrapped *wrapped, const long *a, long resu
         }
         result = attempt(wrapped, a);
     }
-    if (self.disturbance == DISTURBED_SHORT && wrapped->waiting >= READS && result > 0)
+    if (self.disturbance == DISTURBED_SHORT && wrapped->waiting >= RECEIVES && result > 0)
         result = finish_transfer(wrapped, a, result);
     self.disturbance = UNDISTURBED;
+    return result;
+}
+
+INLINE long complete(struct wrapped *wrapped, const long *arguments) {
+    long result = attempt(wrapped, arguments);
+    return likely(self.disturbance == UNDISTURBED) ? result : carry_on(wrapped, arguments, result);
+}
+
+/* The kernel would stop at the end of the buffer's last page, and call that a short read. Only a
+ * longer buffer can tell whether it had more to give. */
+static SLOW_PATH long complete_aside(struct wrapped *wrapped, const long *a) {
+    long aside = sys(SYS_mmap, NULL, a[2], PROT_READ_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (aside < 0)
+        return complete(wrapped, a);
+    long result = complete(wrapped, (long[]){a[0], aside, a[2], a[3], a[4], a[5]});
+    if (result > 0)
+        memcpy((void *)a[1], (const void *)aside, lesser(result, heap_room(a[1])));
+    memory_unmap(aside, a[2]);
     return result;
 }
 
 static long perform(struct wrapped *wrapped, const long *arguments, struct call call) {
     int saved_errno = errno;
     bool reported = arguments_check_data(wrapped->name, wrapped->letters, arguments, call);
-    long result = attempt(wrapped, arguments);
-    if (unlikely(self.disturbance != UNDISTURBED))
-        result = carry_on(wrapped, arguments, result);
+    struct libc_call bounds = {
+        .name = wrapped->name, .call = call, .is_system = !strchr(wrapped->letters, 'f')};
+    wrapped->before(&bounds, (const uintptr_t *)arguments, 0);
+    libc_call_begin(&bounds);
+    long result = unlikely(bounds.may_be_cut_short && wrapped->letters[1] == 'b')
+                      ? complete_aside(wrapped, arguments)
+                      : complete(wrapped, arguments);
+    libc_call_end(&bounds);
+    wrapped->after(&bounds, (const uintptr_t *)arguments, result);
     if (unlikely(errno == EFAULT) && !reported)
         arguments_check(wrapped->name, wrapped->letters, arguments, call);
     if (likely(errno == 0))
@@ -84,10 +119,17 @@ static long perform(struct wrapped *wrapped, const long *arguments, struct call 
     return result;
 }
 
-#define CALL(name, letters, waiting)                                                               \
+#define PLAIN(...)
+#define SEARCH(...)
+#define FILLS(...)
+#define FORMATTED(...)
+#define CALL(name, letters, waiting, before, after)                                                \
+    RULE(before_##name, before)                                                                    \
+    RULE(after_##name, after)                                                                      \
     EXPORT long wrap_##name(long a, long b, long c, long d, long e, long f) SYMBOL_NAME(#name);    \
     long wrap_##name(long a, long b, long c, long d, long e, long f) {                             \
-        static struct wrapped wrapped = {#name, letters, waiting, NULL};                           \
+        static struct wrapped wrapped = {#name,         letters,      waiting,                     \
+                                         before_##name, after_##name, NULL};                       \
         return perform(&wrapped, (long[ARGUMENT_COUNT]){a, b, c, d, e, f}, THIS_CALL(ENTRY_NONE)); \
     }
 #include "interpose/calls.def"

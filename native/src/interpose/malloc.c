@@ -1,7 +1,10 @@
 /* The malloc family: argument checks and errno as in glibc, then one call inward. */
+#include "finding/mismatch.h"
 #include "process/allocator.h"
+#include "process/operators.h"
 
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
 #include <stdlib.h>
 
@@ -25,9 +28,15 @@ INLINE void *allocate_aligned(size_t alignment, size_t size, struct call call) {
     return allocate(size, power, call);
 }
 
+static NOINLINE void check_family(void *object, struct call call) {
+    mismatch_check((uintptr_t)object, (struct claim){ENTRY_MALLOC, SIZE_UNSAID, 0}, call);
+}
+
 INLINE void *resize(void *object, size_t size, struct call call) {
     if (!object)
         return allocate(size, GRANULE, call);
+    if (operators_are_ours)
+        check_family(object, call);
     if (unlikely(!size)) {
         object_release_slowly((uintptr_t)object, call); /* too rare for an inline copy of free */
         return NULL;
@@ -50,12 +59,17 @@ EXPORT FLAT void *malloc(size_t size) {
 }
 
 EXPORT FLAT void free(void *object) {
-    if (object)
-        object_release((uintptr_t)object, THIS_CALL(ENTRY_FREE));
+    if (!object)
+        return;
+    if (unlikely(operators_are_ours))
+        check_family(object, THIS_CALL(ENTRY_FREE));
+    object_release((uintptr_t)object, THIS_CALL(ENTRY_FREE));
     NO_TAIL_CALL();
 }
 
 EXPORT void *calloc(size_t count, size_t size) {
+    if (unlikely(_r_debug.r_state == RT_ADD))
+        operators_see_loading((uintptr_t)__builtin_return_address(0));
     return allocate(product(count, size), GRANULE, THIS_CALL(ENTRY_CALLOC));
 }
 

@@ -1,6 +1,7 @@
 /* Calls that wait, and that any signal cuts short. When it was ours, they go on waiting for the
  * time that is left. */
 #include "finding/finding.h"
+#include "finding/libc/uses.h"
 #include "os/disposition.h"
 #include "os/symbols.h"
 #include "process/resume.h"
@@ -50,6 +51,17 @@ static const sigset_t *open_mask(const sigset_t *mask, sigset_t *copy) {
     return copy;
 }
 
+/* Returns `count`, which may be a failure. */
+static NOINLINE long check_array(const char *name, const void *array, long count, size_t size,
+                                 struct call caller) {
+    struct libc_call call = {.name = name, .call = caller, .is_system = true};
+    uses_bytes(&call, (uintptr_t)array, count < 0 ? 0 : bytes_of(count, size), ACCESS_WRITE);
+    return count;
+}
+
+#define FILLS(name, array, count)                                                                  \
+    check_array(name, array, count, sizeof *(array), THIS_CALL(ENTRY_NONE))
+
 /* These are the bodies of the wrappers. `call` uses `timeout`, and `buffer` is its one argument
  * that is likely to be a heap object. */
 #define WAIT(name, buffer, call, on_resume)                                                        \
@@ -78,20 +90,24 @@ static const sigset_t *open_mask(const sigset_t *mask, sigset_t *copy) {
 #define OPEN(mask) open_mask(mask, &(sigset_t){0})
 
 EXPORT int poll(struct pollfd *files, nfds_t count, int timeout) {
+    FILLS("poll", files, count);
     WAIT_MS("poll", files, NEXT(poll)(files, count, timeout));
 }
 
 EXPORT int __poll_chk(struct pollfd *files, nfds_t count, int timeout, size_t room) {
+    FILLS("poll", files, count);
     WAIT_MS("poll", files, NEXT(__poll_chk)(files, count, timeout, room));
 }
 
 EXPORT int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout,
                  const sigset_t *mask) {
+    FILLS("ppoll", files, count);
     WAIT_TIMESPEC("ppoll", files, NEXT(ppoll)(files, count, timeout, OPEN(mask)));
 }
 
 EXPORT int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeout,
                        const sigset_t *mask, size_t room) {
+    FILLS("ppoll", files, count);
     WAIT_TIMESPEC("ppoll", files, NEXT(__ppoll_chk)(files, count, timeout, OPEN(mask), room));
 }
 
@@ -107,18 +123,22 @@ EXPORT int pselect(int count, fd_set *in, fd_set *out, fd_set *errors,
 }
 
 EXPORT int epoll_wait(int file, struct epoll_event *events, int most, int timeout) {
-    WAIT_MS("epoll_wait", events, NEXT(epoll_wait)(file, events, most, timeout));
+    WAIT_MS("epoll_wait", events,
+            FILLS("epoll_wait", events, NEXT(epoll_wait)(file, events, most, timeout)));
 }
 
 EXPORT int epoll_pwait(int file, struct epoll_event *events, int most, int timeout,
                        const sigset_t *mask) {
-    WAIT_MS("epoll_pwait", events, NEXT(epoll_pwait)(file, events, most, timeout, OPEN(mask)));
+    WAIT_MS(
+        "epoll_pwait", events,
+        FILLS("epoll_pwait", events, NEXT(epoll_pwait)(file, events, most, timeout, OPEN(mask))));
 }
 
 EXPORT int epoll_pwait2(int file, struct epoll_event *events, int most,
                         const struct timespec *timeout, const sigset_t *mask) {
-    WAIT_TIMESPEC("epoll_pwait2", events,
-                  NEXT(epoll_pwait2)(file, events, most, timeout, OPEN(mask)));
+    WAIT_TIMESPEC(
+        "epoll_pwait2", events,
+        FILLS("epoll_pwait2", events, NEXT(epoll_pwait2)(file, events, most, timeout, OPEN(mask))));
 }
 
 EXPORT int sigsuspend(const sigset_t *mask) {

@@ -18,6 +18,20 @@ const struct link_map *symbols_definer(const struct link_map *module, const char
 
 bool symbols_imports(const struct link_map *module, const char *name);
 
+/* Whether it imports a name that starts so. */
+bool symbols_imports_any(const struct link_map *module, const char *prefix);
+
+/* Whether any of its names is mangled as C++'s are. */
+bool symbols_mention_cxx(const struct link_map *module);
+
+/* Empty if it has none. */
+const char *symbols_soname(const struct link_map *module);
+
+/* These two change what later lookups find, by rewriting a library's symbol table: its definitions
+ * become the runtime's, or the runtime's are no longer seen. False if that is not allowed. */
+bool symbols_redirect(const struct link_map *module, const char *const *names, size_t count);
+bool symbols_withdraw(const char *const *names, size_t count);
+
 /* What `name` would be without the runtime, or NULL. */
 void *symbols_next(const char *name);
 

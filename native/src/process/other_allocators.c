@@ -1,8 +1,8 @@
 #include "process/other_allocators.h"
 
 #include "os/lock.h"
-#include "os/memory.h"
 #include "os/symbols.h"
+#include "process/operators.h"
 #include "run/journal.h"
 
 #define OPERATOR_NEW "_Znwm"
@@ -64,40 +64,13 @@ const char *other_allocators_find(void) {
     return NULL;
 }
 
-/* The symbol table is in the first segment. */
-static int first_segment_protection(const struct link_map *module) {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)module->l_addr;
-    const Elf64_Phdr *segment = (const Elf64_Phdr *)(module->l_addr + header->e_phoff);
-    while (segment->p_type != PT_LOAD)
-        segment++;
-    return segment->p_flags & PF_X ? PROT_READ | PROT_EXEC : PROT_READ;
-}
-
-static void redirect(const struct link_map *theirs, const struct link_map *ours) {
-    Elf64_Sym *symbols[COUNT_OF(DISPLACED)];
-    uintptr_t low = UINTPTR_MAX, high = 0;
-    for (size_t i = 0; i < COUNT_OF(DISPLACED); i++) {
-        symbols[i] = symbols_defined_in(theirs, DISPLACED[i]);
-        if (!symbols[i])
-            return;
-        low = lesser(low, round_down((uintptr_t)symbols[i], PAGE));
-        high = greater(high, (uintptr_t)(symbols[i] + 1));
-    }
-    int protection = first_segment_protection(theirs);
-    if (!memory_protect(low, high - low, protection | PROT_WRITE))
-        return;
-    for (size_t i = 0; i < COUNT_OF(DISPLACED); i++)
-        symbols[i]->st_value =
-            ours->l_addr + symbols_defined_in(ours, DISPLACED[i])->st_value - theirs->l_addr;
-    memory_protect(low, high - low, protection);
-}
-
 void other_allocators_take_charge(void) {
     const struct link_map *other = other_allocator();
-    if (other && symbols_definer(symbols_executable(), OPERATOR_NEW) == other &&
+    if (other && symbols_definer(symbols_runtime()->l_next, OPERATOR_NEW) == other &&
         symbols_imports(symbols_executable(), OPERATOR_NEW))
         journal_warn("objects made with `new` were not checked, as the program's allocator library "
                      "(such as jemalloc) has its own operator new; link without that library");
+    operators_take_charge();
     in_charge = true;
     if (lookups_expected)
         other_allocators_expect_lookups();
@@ -109,7 +82,7 @@ void other_allocators_expect_lookups(void) {
         return;
     runtime_lock();
     if (!displaced)
-        redirect(libc(), symbols_runtime());
+        symbols_redirect(libc(), DISPLACED, COUNT_OF(DISPLACED));
     displaced = true;
     runtime_unlock();
 }

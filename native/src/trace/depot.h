@@ -18,6 +18,10 @@
     X(VALLOC, "valloc")                                                                            \
     X(PVALLOC, "pvalloc")                                                                          \
     X(FREE, "free")                                                                                \
+    X(NEW, "operator new")                                                                         \
+    X(NEW_ARRAY, "operator new[]")                                                                 \
+    X(DELETE, "operator delete")                                                                   \
+    X(DELETE_ARRAY, "operator delete[]")                                                           \
     X(POOL_ALLOC, "dangzero_pool_alloc")                                                           \
     X(POOL_FREE, "dangzero_pool_free")                                                             \
     X(POOL_FREE_ALL, "dangzero_pool_free_all")

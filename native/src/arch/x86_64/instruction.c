@@ -31,3 +31,33 @@ bool instruction_reads_first(const uint8_t *code, size_t size) {
         return code + 1 < end && is_among(code[1], ESCAPED_UPDATES);
     return *code < ARITHMETIC_END || is_among(*code, UPDATES);
 }
+
+/* `code` is the operand, at the end of an instruction that ends at `end`. */
+static uintptr_t relative_target(const uint8_t *code, uintptr_t end) {
+    int32_t distance;
+    memcpy(&distance, code, sizeof distance);
+    return end + distance;
+}
+
+uintptr_t instruction_call_target(uintptr_t address, bool (*read)(void *, uintptr_t, size_t)) {
+    static const char CALL[] = "\xe8", CALL_THROUGH[] = "\xff\x15", JUMP_THROUGH[] = "\xff\x25";
+    static const char LANDING_PAD[] = "\xf3\x0f\x1e\xfa", BOUND_PREFIX[] = "\xf2";
+    enum {
+        LENGTH = 6
+    };
+    uint8_t code[LONGEST_INSTRUCTION];
+    uintptr_t target = 0;
+    if (!read(code, address - LENGTH, LENGTH))
+        return 0;
+    uintptr_t operand = relative_target(code + 2, address);
+    if (memcmp(code, CALL_THROUGH, 2) == 0)
+        return read(&target, operand, sizeof target) ? target : 0;
+    if (memcmp(code + 1, CALL, 1) != 0 || !read(code, operand, sizeof code))
+        return 0;
+    size_t at = memcmp(code, LANDING_PAD, 4) == 0 ? 4 : 0;
+    at += memcmp(code + at, BOUND_PREFIX, 1) == 0;
+    if (memcmp(code + at, JUMP_THROUGH, 2) != 0)
+        return operand;
+    uintptr_t slot = relative_target(code + at + 2, operand + at + LENGTH);
+    return read(&target, slot, sizeof target) ? target : 0;
+}

@@ -1,4 +1,4 @@
-/* What a faulting instruction was doing. */
+/* What an instruction does. */
 #pragma once
 
 #include "base/base.h"
@@ -11,3 +11,7 @@ enum {
  * the source, Valgrind and an unoptimised build all have the read first. `size` bytes of its code
  * could be read. */
 bool instruction_reads_first(const uint8_t *code, size_t size);
+
+/* Where the call that returns to `address` went, through any stub of the linker's. 0 if it went by
+ * a register. `read` copies memory that may not be there. */
+uintptr_t instruction_call_target(uintptr_t address, bool (*read)(void *, uintptr_t, size_t));
