@@ -23,10 +23,11 @@ from dangzero_cli.runs.directory import Manifest, RunDirectory
 from dangzero_cli.runs.events import CrashEvent, FindingEvent, RefusalEvent, WarningEvent
 from dangzero_cli.runs.gaps import warning_text
 from dangzero_cli.runs.journal import Journal
-from dangzero_cli.runs.other_users import collect_file
+from dangzero_cli.runs.other_users import collect_file, is_root
 from dangzero_cli.runs.reader import build_report, save_journal
 from dangzero_cli.runs.records import Observer, Records
 from dangzero_cli.runs.survivors import survivors_warning
+from dangzero_cli.runs.vouched import vouch
 
 
 class Session:
@@ -57,6 +58,7 @@ class Session:
             raise
         self.variables = environment.runtime_variables(options, library, self._live)
         self._journal = Journal(self._live / "journal")
+        self._vouch()
         self._records = Records(self.directory, options)
         store.remember_latest(self.directory)
 
@@ -70,6 +72,7 @@ class Session:
             on_failure.push(session)
             session.program = find_program(command)
             refuse_uncheckable(session.program)
+            session._vouch(os.path.realpath(session.program.binary))
             on_failure.pop_all()
         return session
 
@@ -165,6 +168,11 @@ class Session:
                 f"cannot write the run directory {self.directory.path}: {error.strerror}",
                 "Make room there, or name another with --out.",
             ) from error
+
+    def _vouch(self, *paths: str) -> None:
+        # In the guest every process is in ring 0, and none is any less than root.
+        if is_root() and self._manifest.options.backend == "host":
+            vouch(self._journal.path, *paths)
 
     def _exit_status(self, report: Report) -> int | None:
         run = report.runs[0]

@@ -16,7 +16,7 @@ from dangzero_cli.model.options import Options
 
 FORMAT = 2
 MANIFEST = "run.json"
-ENTRIES = (MANIFEST, "records.jsonl", "journal", "live", "cores", "suppressions")
+ENTRIES = (MANIFEST, "records.jsonl", "journal", "journal.vouched", "live", "cores", "suppressions")
 
 
 class Manifest(Struct, frozen=True, kw_only=True):

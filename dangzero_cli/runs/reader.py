@@ -16,6 +16,7 @@ from dangzero_cli.runs.journal import Journal
 from dangzero_cli.runs.pruned import load_pruned
 from dangzero_cli.runs.records import Records
 from dangzero_cli.runs.survivors import is_mapped
+from dangzero_cli.runs.vouched import save_list
 
 
 def load_run(path: Path) -> Report:
@@ -33,6 +34,7 @@ def load_run(path: Path) -> Report:
 def save_journal(directory: RunDirectory) -> None:
     """Copy the live journal, which may lie elsewhere, so that the directory stands alone."""
     if (path := directory.journal_path()) != directory.saved_journal:
+        save_list(directory)
         write_atomically(directory.saved_journal, Journal(path).contents())
 
 

@@ -13,6 +13,7 @@ from dangzero_cli.model.options import Options
 from dangzero_cli.runs.directory import Record, RunDirectory
 from dangzero_cli.runs.events import CrashEvent, Event, FindingEvent
 from dangzero_cli.runs.input_files import with_input_files
+from dangzero_cli.runs.vouched import Vouched
 
 if TYPE_CHECKING:
     from dangzero_cli.suppressions import Suppression
@@ -45,7 +46,8 @@ class Records:
         # Imported late: a run without findings must not pay for the DWARF reader.
         from dangzero_cli.symbols import Symbolizer
 
-        return Symbolizer(self._options.source_map, ownership=self._options.ownership)
+        trusts = Vouched(self._directory).trusts
+        return Symbolizer(self._options.source_map, trusts, self._options.ownership)
 
     @cached_property
     def _suppressions(self) -> list["Suppression"]:

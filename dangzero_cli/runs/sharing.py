@@ -14,6 +14,7 @@ from dangzero_cli.errors import DangzeroError
 from dangzero_cli.runs.directory import RunDirectory, write_atomically
 from dangzero_cli.runs.journal import create_journal
 from dangzero_cli.runs.other_users import is_root, strangers_can_redirect
+from dangzero_cli.runs.vouched import list_beside
 
 # Not TMPDIR, which is often private to the user.
 _SHARED_PLACES = ("/tmp", "/var/tmp", "/dev/shm")
@@ -62,6 +63,7 @@ def remove_live_directory(directory: RunDirectory) -> None:
             live = entry.resolve()
             if live.name == entry.name and live.is_dir():
                 (live / "journal").unlink(missing_ok=True)
+                list_beside(live / "journal").unlink(missing_ok=True)
                 with contextlib.suppress(FileNotFoundError):
                     (live / "cores").rmdir()
                 live.rmdir()

@@ -92,6 +92,41 @@ def test_root_takes_only_plain_files_as_cores(as_root):
     assert done.stdout.split() == ["core.3"], done.stderr
 
 
+@pytest.mark.parametrize(
+    ("start", "is_shown"),
+    [("$nobody ./bug", False), ("env ./bug", True), ("env ./bug drop", True), ("./bug", True)],
+)
+def test_root_reads_a_private_file_only_for_a_process_that_was_root(as_root, start, is_shown):
+    source = """
+        #include <stdlib.h>
+        #include <unistd.h>
+        #line 1 "private/file"
+        int main(int n) { char *p = malloc(1); if (n > 1) setuid(65534); free(p); return *p; }
+    """
+    done = as_root(
+        f"""
+        echo "$1" | cc -g -w -xc - -o bug
+        dangzero run --out run {start} 2>&1; rm run/records.jsonl; dangzero report text run
+        """,
+        source,
+    )
+
+    assert done.stdout.count("use-after-free: read") == 2, done.stderr
+    assert "file:1" in done.stdout
+    assert ("TOP-SECRET" in done.stdout) == is_shown
+
+
+def test_root_says_why_it_does_not_read_a_private_program(as_root, bugs):
+    done = as_root(
+        """
+        cp "$1" prog; chown 65534 prog; chmod 700 prog; dangzero run $nobody ./prog read
+    """,
+        bugs,
+    )
+
+    assert "prog was named by a process that is not root" in done.stderr
+
+
 def test_a_users_journal_is_private(dangzero):
     not_root = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
     result = dangzero.run("sh", "-c", 'stat -c "%a %n" "$DANGZERO_JOURNAL"', prefix=not_root)

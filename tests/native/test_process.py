@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import tempfile
 
 import pytest
 
@@ -66,7 +67,11 @@ def test_options_reach_a_child_with_a_cleared_environment(dangzero):
 
 def test_findings_arrive_from_a_program_started_as_another_user(dangzero):
     switch = AS_NOBODY if os.geteuid() == 0 else ()
-    result = dangzero.run(*switch, build("detect/read.c"))
+    # Root reads for that user only what all can, and the checkout may be private.
+    with tempfile.NamedTemporaryFile(dir="/tmp") as reserved:
+        public = shutil.copy(build("detect/read.c"), f"{reserved.name}.program")
+        result = dangzero.run(*switch, public)
+        os.unlink(public)
     Bug().assert_matches(result.finding, "detect/read.c")
 
 

@@ -53,7 +53,7 @@ int main(int count, char **arguments) {
         return 0;
     }
     if (is(arguments[1], "protected"))
-        return (int)syscall(SYS_mprotect, valloc(PAGE - 8), PAGE, PROT_NONE);
+        return (int)syscall(SYS_mprotect, (uintptr_t)malloc(100) / PAGE * PAGE, PAGE, PROT_NONE);
     for (uintptr_t seed = 1; seed <= 3; seed++)
         start_thread(keep_changing, (void *)seed);
     if (is(arguments[1], "exit"))
