@@ -118,13 +118,14 @@ void leak_each_kind() {
     auto *list = static_cast<Node *>(calloc(1, sizeof(Node))); /* LOST */
     list->next = static_cast<Node *>(calloc(1, 2400));
     kept[0] = strdup("hello");
-    kept[1] = static_cast<char *>(calloc(1, 100)) + 10;
+    auto *text = static_cast<char *>(calloc(1, 100));
+    kept[1] = text + 10;
 }
 
 // Each is held by an inner pointer, and is not "possibly lost" for that.
 void keep_by_inner_pointers() {
-    kept[0] = new First[3];
-    kept[1] = static_cast<Second *>(new Both);
+    kept[2] = new First[3];
+    kept[3] = static_cast<Second *>(new Both);
 }
 
 void leave_files_open() {
@@ -149,7 +150,7 @@ void end_at_once() {
 
 // Overwrites the pointers that a finished call left on the stack.
 void clear_stack() {
-    volatile char litter[4096] = {};
+    volatile long litter[512] = {};
     sink = litter[0];
 }
 
