@@ -24,7 +24,11 @@ def directory(finding: Finding, run: Run) -> str:
 
 def reproduce(finding: Finding, run: Run) -> str:
     """The command that finds this bug again."""
-    line = _line(finding, ["run", *run.flags, *_files(run), *_program(finding, run)])
+    tool = ["dangzero", "run", *run.flags, *_files(run)]
+    if finding.leak_kind:  # `run` finds definite leaks only
+        kinds = (f"--{option}-leak-kinds={finding.leak_kind}" for option in ("show", "errors-for"))
+        tool = ["dangzero-valgrind", "--leak-check=full", *kinds]
+    line = _line(finding, [*tool, *_program(finding, run)])
     source = _stdin_file(finding)
     return f"{line} < {shell_command([source])}" if source else line
 
@@ -40,7 +44,7 @@ def debug(finding: Finding, run: Run, *, among_others: bool = False) -> str:
     command = _program(finding, run)
     if source := _stdin_file(finding):  # GDB's own standard input has its commands
         command = ("sh", "-c", f'exec "$@" < {shlex.quote(source)}', "sh", *command)
-    return _line(finding, ["gdb", *flags, *_files(run), *command])
+    return _line(finding, ["dangzero", "gdb", *flags, *_files(run), *command])
 
 
 def caveat(finding: Finding) -> str | None:
@@ -51,11 +55,11 @@ def caveat(finding: Finding) -> str | None:
     return f"Its standard input was a {start.stdin}: give it the same input again."
 
 
-def _line(finding: Finding, arguments: Sequence[str]) -> str:
+def _line(finding: Finding, words: Sequence[str]) -> str:
     start = finding.processes[0].start if finding.processes else None
     switches = (switch.partition("=") for switch in (start.switches if start else ()))
     settings = [f"{name}={shell_command([value])}" for name, _, value in switches]
-    return " ".join([*settings, shell_command(["dangzero", *arguments])])
+    return " ".join([*settings, shell_command(words)])
 
 
 def _stdin_file(finding: Finding) -> str | None:

@@ -33,7 +33,7 @@ def test_ctest_counts_the_same_defects_as_with_valgrind(call, defects, tmp_path)
     ours = defects_by_test(call, tmp_path / "ours", FRONT)
     assert ours == defects_by_test(call, tmp_path / "theirs", shutil.which("valgrind"))
     assert ours["t1"] == {"Memory Leak": 1, "Potential Memory Leak": 5}
-    assert ours["t2"] == {}
+    assert list(ours) == ["t0", "t1", "t3"]
 
 
 def test_meson_wraps_its_tests(call, defects, tmp_path):

@@ -56,7 +56,9 @@ def test_it_leaves_a_run_for_the_report(front, dangzero, defects):
     (directory,) = re.findall(r"dangzero report html (.*)", log)
     findings = dangzero.report(directory)["findings"]
     assert {each["leak_kind"] for each in findings} == {None, "definite", "possible"}
-    assert dangzero("report", "html").status == 0
+    assert "dangzero-valgrind --leak-check=full --show-leak-kinds=possible" in (
+        dangzero("report", "html", "-o", "-").stdout
+    )
 
 
 def test_each_process_gets_a_log_named_by_its_pid(front, defects, tmp_path):

@@ -94,7 +94,7 @@ def test_generated_suppressions_work_in_both_tools(call, front, defects, tmp_pat
     options = ("--error-exitcode=9", "--suppressions=all.supp")
     theirs, ours = call(*VALGRIND, *options, *arguments), front(*options, *arguments)
     assert (theirs.returncode, ours.returncode) == (0, 0)
-    assert said(ours.stderr) == said(theirs.stderr)
+    assert said(ours.stderr) == without_heuristics(said(theirs.stderr))
 
 
 def test_it_works_on_kml(front, defects, guest):

@@ -77,12 +77,6 @@ static bool reads_first(uintptr_t instruction) {
     return sys_try_copy(code, instruction, size) && instruction_reads_first(code, size);
 }
 
-static enum access access_of(const ucontext_t *context) {
-    return context_was_fetching(context)  ? ACCESS_EXECUTE
-           : context_was_writing(context) ? ACCESS_WRITE
-                                          : ACCESS_READ;
-}
-
 /* The fault is then the program's own mprotect, or a jump to data. */
 static bool is_on_own_page(const struct object *live, uintptr_t address) {
     return round_down(address, PAGE) - round_down(live->address, PAGE) <
@@ -98,7 +92,7 @@ bool evidence_gather(const siginfo_t *info, const ucontext_t *context, struct ev
     if (is_live && is_on_own_page(&here, address))
         return false;
 
-    *evidence = (struct evidence){.address = address, .access = access_of(context)};
+    *evidence = (struct evidence){.address = address, .access = access_of_fault(context)};
     evidence->reads_first = evidence->access == ACCESS_WRITE && reads_first(context_pc(context));
     if (found && here.freed && here.record) {
         evidence->dead = here;
