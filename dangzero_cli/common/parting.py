@@ -21,6 +21,7 @@ _DISPATCHER_WORDS = re.compile(
     r"(?:(?<![a-zA-Z])|(?=[A-Z]))"
     r"(?i:loop|run|dispatch|poll|events|exec|iterate|iteration|pump|drain|worker)(?![a-z])"
 )
+_C_RUNTIME = re.compile(r"/(libc|libstdc\+\+|libc\+\+|ld-linux[^/]*)\.so")
 _FAMILY = re.compile(r"[a-z]+_|\w+::")
 
 
@@ -33,10 +34,10 @@ class Parting(NamedTuple):
 
 
 def find_parting(using: Sequence[Call], freeing: Sequence[Call]) -> Parting | None:
-    """None if these two stacks of one thread share no call."""
+    """For two stacks of one thread. None if they show no place to look."""
     shared = _last_shared(using, freeing)
     if shared is None:
-        return None
+        return _callbacks_of_cut_stacks(using, freeing)
     if list(map(_call_key, using)) == list(map(_call_key, freeing)):
         return _loop_around_helpers(using, freeing, shared)
     return _callbacks(using, freeing, shared) or _two_runs(using, freeing, shared) or shared
@@ -70,6 +71,26 @@ def is_callback(calls: Sequence[Call], index: int) -> bool:
 def is_dispatcher(call: Call) -> bool:
     """Goes by the name, as `uv_run` and `processEvents`: a loop has no other mark on a stack."""
     return _DISPATCHER_WORDS.search(bare_name(call.function or "").rpartition("::")[2]) is not None
+
+
+def library_callback(calls: Sequence[Call]) -> int | None:
+    """The outermost of the user's functions that a library, other than the C runtime, ran."""
+    library = max((at for at, call in enumerate(calls) if _is_other_library(call)), default=0)
+    own = (at for at in range(library) if calls[at].is_user)
+    return max((at for at in own if calls[at].module != calls[library].module), default=None)
+
+
+def _is_other_library(call: Call) -> bool:
+    is_runtime = not call.module or _C_RUNTIME.search(call.module) or call.function == "_start"
+    return not call.is_user and not is_runtime
+
+
+def _callbacks_of_cut_stacks(using: Sequence[Call], freeing: Sequence[Call]) -> Parting | None:
+    """A toolkit's own frames can fill both stacks before they meet."""
+    user, freer = library_callback(using), library_callback(freeing)
+    if user is None or freer is None or _function_key(freeing[freer]) in map(_function_key, using):
+        return None
+    return Parting(user, freer, callbacks=True)
 
 
 def _last_shared(using: Sequence[Call], freeing: Sequence[Call]) -> Parting | None:

@@ -4,13 +4,12 @@ Baselines store the result, so a change of recipe makes known bugs new. In doubt
 apart, as a baseline would hide the second.
 """
 
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
 from dangzero_cli.common.calls import own_index
-from dangzero_cli.common.parting import is_callback, is_dispatcher
+from dangzero_cli.common.parting import is_callback, is_dispatcher, library_callback
 from dangzero_cli.common.short_names import bare_name
 from dangzero_cli.model.finding import Finding, Parting
 from dangzero_cli.model.fingerprint import digest, is_toolchain
@@ -135,13 +134,10 @@ def _trail(frames: Sequence[Frame], is_helper: IsHelper = _works_for_caller) -> 
 
 def _up_to_library(frames: Sequence[Frame]) -> list[Frame]:
     """The trail, and the callback that a library ran it from, as if the stacks had parted there."""
-    entered = (
-        frame
-        for frame, caller in itertools.pairwise(frames)
-        if frame.is_user
-        and not (caller.is_user or is_toolchain(caller) or caller.module == frame.module)
-    )
-    return [*_trail(frames), *itertools.islice(entered, 1)]
+    callback = library_callback(frames)
+    if callback is None:
+        return _trail(frames)
+    return [*_trail(frames[: callback + 1]), frames[callback]]
 
 
 def _library_calls(frames: Sequence[Frame]) -> list[Frame]:

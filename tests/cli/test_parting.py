@@ -39,3 +39,14 @@ def test_two_threads_share_no_call():
     stacks = Stacks(access=stack("f:3 start:1"), free=stack("f:2 start:1", "free", thread=2))
 
     assert find_parting(stacks) is None
+
+
+def test_callbacks_are_named_though_a_toolkit_fills_both_stacks():
+    def called_by_toolkit(callback, first_offset):
+        toolkit = [Frame(module="/usr/lib/libkit.so", offset=first_offset + n) for n in range(15)]
+        return Frame(function=callback, module="/app", is_user=True), *toolkit
+
+    access = Stack(frames=called_by_toolkit("on_paint", 100))
+    free = Stack(frames=(Frame(function="free"), *called_by_toolkit("on_close", 200)), entry="free")
+
+    assert find_parting(Stacks(access=access, free=free)) == Parting(0, 1, callbacks=True)

@@ -122,12 +122,15 @@ static char *append(char *out, const char *end, uintptr_t string) {
         return NULL;
     uintptr_t characters =
         string + (state & STRING_IS_ASCII ? layout.ascii_header : layout.compact_header);
-    for (size_t i = 0; i <= word_at(string + OBJECT_LENGTH); i++) {
-        if (end - out < (ptrdiff_t)sizeof(uint32_t))
+    for (size_t i = 0; i < word_at(string + OBJECT_LENGTH); i++) {
+        if (end - out <= (ptrdiff_t)sizeof(uint32_t))
             return NULL;
         out = encode(out, character_at(characters, state >> STRING_WIDTH_SHIFT & 7, i));
     }
-    return out[-1] ? NULL : out;
+    if (out == end)
+        return NULL;
+    *out = '\0';
+    return out + 1;
 }
 
 /* Six bits to a byte, the low ones first; the lowest bit of all is the sign. */
