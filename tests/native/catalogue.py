@@ -1,6 +1,7 @@
 """The programs that every backend and mechanism must get right, by topic."""
 
 import signal
+from dataclasses import replace
 
 from tests.native.cases import LIBRARY, Bug, Case, build, variants
 
@@ -34,6 +35,9 @@ def interface():
 def detection():
     interior = Bug("invalid-free", "free", 100, 16, stacks=("access", "alloc"))
     in_call = Bug(access="syscall", stacks=("free", "alloc"))
+    writes_out = (
+        "fclose pclose fcloseall fflush-all fflush_unlocked rewind fseek freopen setvbuf exit getc"
+    )
     return [
         Case("detect/read.c", bug=READ),
         Case("detect/read.c", bug=READ, flags=("-no-pie",)),
@@ -61,6 +65,10 @@ def detection():
         Case("detect/free_interior.c", bug=interior),
         Case("syscalls/freed_path.c", bug=Bug(access="syscall", size=10, offset=0)),
         *variants("syscalls/without_efault.c", "discarded end-of-file short", bug=in_call),
+        *variants(
+            "syscalls/stream_buffer.c", writes_out, bug=replace(in_call, size=1024, offset=0)
+        ),
+        Case("syscalls/stream_buffer.c", ("flushed",)),
         Case("syscalls/unused_pointer.c"),
         Case("syscalls/cancellation.c", flags=("-fexceptions",)),
     ]
@@ -88,8 +96,13 @@ def fork():
 
 def execs():
     replaced = "execve execve-null execle execvpe fexecve execveat posix_spawn posix_spawnp"
-    cleared = "execv execvp execl execlp system popen"
-    return variants("exec/cleared_environment.c", f"{replaced} {cleared}", **SHARED_BUG)
+    cleared = "execv execvp execl execlp system popen SYS_execve"
+    starts = "small-stack restored cancelled left"
+    return [
+        *variants("exec/cleared_environment.c", f"{replaced} {cleared}", **SHARED_BUG),
+        Case("exec/cleared_environment.c", ("wordexp",), status=0, **SHARED_BUG),
+        *variants("exec/starts.c", starts, flags=("-Wl,-z,now",)),
+    ]
 
 
 def threads():
@@ -110,6 +123,8 @@ def signals():
         "sigprocmask pthread_sigmask thread-attribute handler-mask sigsuspend pselect"
         " sigblock timer-thread swapcontext inherited"
     )
+    by_libc = "longjmp siglongjmp in-handler sighold sigset sigignore __sigaction sigpause sigwait"
+    as_without_us = "exec system popen spawn sigwait other-thread signalfd unblock"
     segfaults = "null stack thread-stack raise protected-object blocked ignored"
     return [
         Case("signals/handler_contract.c"),
@@ -119,6 +134,8 @@ def signals():
         Case("signals/ignored.c", **SHARED_BUG),
         *variants("signals/own_handler.c", "sigaction signal sysv_signal sigset", **SHARED_BUG),
         *variants("signals/blocked.c", blocking, **SHARED_BUG),
+        *variants("signals/left_blocked.c", by_libc, **SHARED_BUG),
+        *variants("signals/as_without_us.c", as_without_us),
         *variants("signals/alternate_stack.c", "small heap in-handler in-child", **SHARED_BUG),
         *variants("signals/crash.c", segfaults, status=128 + signal.SIGSEGV),
         Case("signals/crash.c", ("bus",), status=128 + signal.SIGBUS),

@@ -2,6 +2,7 @@
 
 #include "os/disturbance.h"
 #include "os/process.h"
+#include "os/thread.h"
 #include "os/world.h"
 
 /* A siglongjmp or a handler's return changes the mask behind our back. Nobody blocks this signal
@@ -64,6 +65,16 @@ void disposition_change(int signal, const struct sigaction *action, struct sigac
         *old = previous;
 }
 
+static bool is_displaced(int signal) {
+    void *handler = (void *)sys_action(signal).handler;
+    return handler != (void *)dispositions[signal].ours && handler != SIG_DFL && handler != SIG_IGN;
+}
+
+/* Without a handler, a fault kills the process, and that is told. */
+bool disposition_is_intact(void) {
+    return !is_displaced(SIGSEGV) && !is_displaced(SIGBUS);
+}
+
 static void reset_handler(int signal) {
     struct sigaction action = dispositions[signal].programs;
     action.sa_handler = SIG_DFL;
@@ -76,7 +87,9 @@ static signal_set still_blocked(signal_set actual) {
 }
 
 void disposition_enter_thread(void) {
-    believed_blocked |= sys_signal_mask(SIG_UNBLOCK, owned_signals) & (owned_signals | WITNESS);
+    signal_set inherited = (owned_signals & ~held) | WITNESS;
+    held = 0;
+    believed_blocked |= sys_signal_mask(SIG_UNBLOCK, owned_signals) & inherited;
 }
 
 /* One that is still pending arrives again, and is then delivered or held anew. */
@@ -194,7 +207,8 @@ void disposition_pass_on(siginfo_t *info, ucontext_t *context, default_action *d
     signal_set actual = context->uc_sigmask.__val[0], blocked = still_blocked(actual);
     bool is_fault = info->si_code > 0;
     /* If it is blocked in earnest and came all the same, a call such as sigsuspend let it in. */
-    if (!is_fault && blocked & ~actual & signal_bit(signal)) {
+    signal_set unwelcome = self.phase == THREAD_NEW ? owned_signals : blocked; /* not known yet */
+    if (!is_fault && unwelcome & ~actual & signal_bit(signal)) {
         hold(info, context);
         return;
     }

@@ -17,6 +17,9 @@ void disposition_take(int signal, void (*handler)(int, siginfo_t *, void *));
 /* sigaction, for a signal that we own. */
 void disposition_change(int signal, const struct sigaction *action, struct sigaction *old);
 
+/* False if a raw system call has put a handler of the program's in place of ours. */
+bool disposition_is_intact(void);
+
 /* sigprocmask, by way of `next`. */
 typedef int mask_changer(int how, const sigset_t *set, sigset_t *old);
 int disposition_change_mask(mask_changer *next, int how, const sigset_t *set, sigset_t *old);

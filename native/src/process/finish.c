@@ -2,6 +2,7 @@
 
 #include "finding/fault.h"
 #include "finding/overflow.h"
+#include "finding/streams.h"
 #include "mode/mode.h"
 #include "os/check.h"
 #include "os/lock.h"
@@ -71,11 +72,14 @@ static void check_and_sign_off(void *argument) {
     struct last_checks *checks = argument;
     signal_set mask = sys_signal_mask(SIG_SETMASK, ALL_SIGNALS & ~FAULT_SIGNALS);
     coverage_flush();
+    if (!disposition_is_intact())
+        journal_warn("uses after free may have gone unseen, as the program replaced our handler of "
+                     "SIGSEGV or SIGBUS by a raw system call; install it through libc's sigaction");
     finding_put_off_end();
     if (!fault_try(check_all, checks))
         journal_warn("the last checks were cut short, as a part of the heap could not be read; "
                      "the program may have protected or unmapped it by a raw system call");
-    checks->found_fatal_bug = finding_end_was_put_off();
+    checks->found_fatal_bug |= finding_end_was_put_off();
     roster_sign_off();
     sys_signal_mask(SIG_SETMASK, mask);
 }
@@ -99,8 +103,12 @@ NOINLINE void runtime_finish(const ucontext_t *context, bool flush) {
     struct last_checks checks = {.context = context, .sp = arch_stack_pointer()};
     if (!context && options.leaks && main_has_returned())
         checks.sp = (uintptr_t)__libc_stack_end;
-    if (flush && !runtime_lock_is_held() && self.phase != THREAD_BUSY)
+    if (flush && !runtime_lock_is_held() && self.phase != THREAD_BUSY) {
+        finding_put_off_end();
+        streams_check(0, "exit", THIS_CALL(ENTRY_NONE));
+        checks.found_fatal_bug = finding_end_was_put_off();
         heap_summary_release_libraries();
+    }
     check_if_due(&checks);
     runtime_unlock();
     if (!checks.found_fatal_bug)

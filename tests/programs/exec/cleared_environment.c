@@ -2,6 +2,8 @@
 #include "../bug.h"
 
 #include <spawn.h>
+#include <sys/syscall.h>
+#include <wordexp.h>
 
 static void exec_with(const char *way, char *self, char **variables) {
     char *arguments[] = {self, (char *)way, "again", NULL};
@@ -44,6 +46,11 @@ static void exec_after_clearenv(const char *way, char *self) {
         exit(WEXITSTATUS(system(command)));
     } else if (is(way, "popen")) {
         exit(WEXITSTATUS(pclose(popen(command, "r"))));
+    } else if (is(way, "SYS_execve")) {
+        syscall(SYS_execve, self, arguments, NULL);
+    } else if (is(way, "wordexp")) {
+        CHECK(asprintf(&command, "$(%s)", command) > 0);
+        exit(wordexp(command, &(wordexp_t){0}, 0));
     }
 }
 

@@ -1,20 +1,24 @@
 /* A stream's buffer is freed too early, and libc hands it to the kernel in the call named. */
-#include "../bug.h"
+#include "../testing.h"
 
-#include <stdio_ext.h>
+static char *dangling;
 
-static FILE *with_buffer(FILE *stream, int mode) {
-    dangling = malloc(KIB); /* BUFFER */
-    CHECK(setvbuf(stream, dangling, mode, KIB) == 0);
+static FILE *with_buffer(FILE *stream) {
+    dangling = malloc(KIB); /* ALLOC */
+    CHECK(setvbuf(stream, dangling, _IOFBF, KIB) == 0);
     return stream;
+}
+
+static void free_buffer(void) {
+    free(dangling); /* FREE */
 }
 
 static void write_out(const char *way) {
     FILE *stream = is(way, "pclose") ? popen("cat", "w") : tmpfile();
-    fputs("hello", with_buffer(stream, is(way, "_flushlbf") ? _IOLBF : _IOFBF));
+    fputs("hello", with_buffer(stream));
     if (is(way, "flushed"))
         fflush(stream);
-    free(dangling); /* RELEASE */
+    free_buffer();
     if (is(way, "fclose") || is(way, "flushed"))
         fclose(stream);
     else if (is(way, "pclose"))
@@ -25,8 +29,6 @@ static void write_out(const char *way) {
         fflush(NULL);
     else if (is(way, "fflush_unlocked"))
         fflush_unlocked(stream);
-    else if (is(way, "_flushlbf"))
-        _flushlbf();
     else if (is(way, "rewind"))
         rewind(stream);
     else if (is(way, "fseek"))
@@ -43,8 +45,8 @@ static void write_out(const char *way) {
 int main(int argc, char **argv) {
     if (!is(argv[1], "getc"))
         write_out(argv[1]);
-    FILE *stream = with_buffer(fopen("/dev/zero", "r"), _IOFBF);
-    free(dangling); /* EARLY */
+    FILE *stream = with_buffer(fopen("/dev/zero", "r"));
+    free_buffer();
     getc(stream);
     return 0;
 }
