@@ -34,8 +34,10 @@ def check(settings: Settings) -> int:
     follower = Follower(settings, _log(settings, text))
     with Session.start(settings.program, options, out) as session:
         outcome = _launch(session, settings, follower, text)
-        follower.settle(Journal(session.launch.journal).new_events())
-        failed = follower.has_errors and settings.error_exitcode != 0
+        journal = Journal(session.launch.journal)
+        follower.settle(journal.new_events())
+        # An event that found no room may have been an error.
+        failed = bool(settings.error_exitcode and (follower.has_errors or journal.counters().lost))
         report = session.finish(outcome, failed=failed)
     first = follower.first or follower.begin(os.getpid(), settings.program)
     died = None if failed and settings.exit_on_first_error else outcome.signal
@@ -67,16 +69,15 @@ def _launch(session: Session, settings: Settings, follower: Follower, text: Text
 
     def poll() -> None:
         list(session.arrivals())
-        # With suppressions the runtime goes on, as only we can tell an error from a hidden one.
-        if settings.exit_on_first_error and launch.options.goes_on and follower.has_errors and ours:
+        # The runtime goes on after a harmless error, and if only we can tell it from a hidden one.
+        if settings.exit_on_first_error and ours and follower.first and follower.first.errors():
             os.kill(ours.pop(), signal.SIGKILL)
 
     session.observe(follower.observe)
     outcome = run_command.launcher(launch.options.backend)(replace(launch, announce=begin), poll)
-    was_announced = launch.options.backend == "host"
     ours.clear()
     poll()
-    if not was_announced:
+    if launch.options.backend != "host":  # the guest announces no pid
         text.note(follower.first.pid if follower.first else os.getpid(), notes)
     return outcome
 

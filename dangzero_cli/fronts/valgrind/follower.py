@@ -85,7 +85,8 @@ class Follower:
 
     def _ignores(self, event: FindingEvent | CrashEvent | HeapEvent) -> bool:
         settings, first = self._settings, self.first
-        if settings.exit_on_first_error and self.has_errors:
+        process = self._processes.get(event.pid)
+        if settings.exit_on_first_error and process and process.errors():
             return True
         if isinstance(event, FindingEvent) and event.kind == "mismatched-free":
             return not settings.show_mismatched_frees
