@@ -133,9 +133,15 @@ def free_verb(kind: str | None, freed_by: str | None) -> str:
     return f"{verb} by realloc" if freed_by in _REALLOCATORS else verb
 
 
-def heading(verb: str, thread: int | None, allocations_since: int | None = None) -> str:
+def thread(number: int | None, name: str | None) -> str | None:
+    """`thread 2 "janitor"`."""
+    named = f' "{name}"' if name else ""
+    return f"thread {number}{named}" if number else None
+
+
+def heading(verb: str, in_thread: str | None, allocations_since: int | None = None) -> str:
     """`Freed in thread 2, 1,204 allocations earlier`."""
-    text = f"{verb} in thread {thread}" if thread else verb
+    text = f"{verb} in {in_thread}" if in_thread else verb
     if allocations_since is None:
         return text
     if allocations_since <= 0:

@@ -8,9 +8,10 @@ import signal
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from dangzero_cli.common import bounds, scripts, sentences
+from dangzero_cli.common import bounds, data_names, scripts, sentences
 from dangzero_cli.common.parting import Parting, where_to_look
 from dangzero_cli.common.sentences import Facts
+from dangzero_cli.common.short_names import short_name
 from dangzero_cli.common.text import plural, sized
 from dangzero_cli.model import inputs
 from dangzero_cli.model.finding import Finding, Holder
@@ -79,13 +80,18 @@ def moments(finding: Finding) -> list[Moment]:
     found = []
     if access:
         verb = sentences.access_verb(facts(finding))
-        found.append(Moment("access", sentences.heading(verb, access.thread), access))
+        found.append(Moment("access", sentences.heading(verb, thread(access)), access))
     if free:
         verb = sentences.free_verb(finding.kind, free.entry)
-        found.append(Moment("free", sentences.heading(verb, free.thread, _age(finding)), free))
+        found.append(Moment("free", sentences.heading(verb, thread(free), _age(finding)), free))
     if alloc:
-        found.append(Moment("alloc", sentences.heading("Allocated", alloc.thread), alloc))
+        found.append(Moment("alloc", sentences.heading("Allocated", thread(alloc)), alloc))
     return found
+
+
+def thread(subject: Stack | Holder) -> str | None:
+    """`thread 2 "janitor"`."""
+    return sentences.thread(subject.thread, subject.thread_name)
 
 
 def _age(finding: Finding) -> int | None:
@@ -109,9 +115,23 @@ def parting(finding: Finding) -> str | None:
     )
 
 
+def subject(finding: Finding) -> str | None:
+    """What was touched, in the program's own terms. It is the first of the remarks."""
+    target, stacks = finding.object, finding.stacks
+    if not (target and finding.object_type):
+        return None
+    last = stacks.free or stacks.alloc
+    where = last.site.location if last and last.site else None
+    whole = data_names.the_object(f"`{finding.object_type}`", where, freed=bool(stacks.free))
+    if finding.kind == "leak":
+        return f"{'One' if finding.count > 1 else 'It'} is {whole}."
+    part = data_names.part_of(finding.object_field or "", whole, target.offset or 0, target.size)
+    return data_names.it_touches(finding.access, part)
+
+
 def remarks(finding: Finding) -> list[str]:
     """Whole sentences that qualify the finding."""
-    found = sentences.details(facts(finding))
+    found = [*filter(None, [subject(finding)]), *sentences.details(facts(finding))]
     access, free = finding.stacks.access, finding.stacks.free
     if access and free and access.script and free.script:
         again = finding.kind == "double-free"
@@ -147,23 +167,34 @@ def _bytes_by_run(shares: Sequence[tuple[int, int]]) -> str:
 
 
 def holder(place: Holder) -> str:
-    """`global pending_timer+16`, `register rbx of thread 1`."""
-    thread = "a thread" if place.thread is None else f"thread {place.thread}"
-    if place.kind == "stack":
-        return f"stack of {thread}"
-    if place.kind == "register":
-        return f"register {place.name} of {thread}"
+    """`global pending_timer.session`, `local alice, in main (thread 1)`."""
+    owner = thread(place) or "a thread"
     if place.kind == "heap":
-        site = place.alloc.site if place.alloc else None
-        where = sentences.place(place.offset, sized(place.size or 0))
-        return f"heap, {where}" + (f" allocated in {site.label}" if site else "")
-    if place.name:
-        return f"global {place.name}" + (f"+{place.offset}" if place.offset else "")
-    if place.module:
-        return f"global at {os.path.basename(place.module)}+{place.address or 0:#x}"
+        return _heap_holder(place)
+    if place.kind != "global":
+        where = "stack" if place.kind == "stack" else f"register {place.name}"
+        if not place.function:
+            return f"{where} of {owner}"
+        what = f"local {place.variable}" if place.variable else where
+        return (
+            f"{'temporary' if place.temporary else what}, in {short_name(place.function)} ({owner})"
+        )
+    name = place.variable or (place.name and place.name + f"+{place.offset}" * bool(place.offset))
     if place.address is None:
-        return f"thread-local storage of {thread}"
+        return f"thread-local {name}, of {owner}" if name else f"thread-local storage of {owner}"
+    if name:
+        return f"global {name}"
+    if place.module:
+        return f"global at {os.path.basename(place.module)}+{place.address:#x}"
     return f"the program's own mapping, at {place.address:#x}"
+
+
+def _heap_holder(place: Holder) -> str:
+    site = place.alloc.site if place.alloc else None
+    whole = f"the `{place.type}`" if place.type else sized(place.size or 0)
+    part = data_names.part(place.field or "")
+    where = f"{part} of {whole}" if part else sentences.place(place.offset, whole)
+    return f"heap, {where}" + (f" allocated in {site.label}" if site else "")
 
 
 def crash(event: Crash) -> str:

@@ -44,6 +44,12 @@ class Holder(Struct, frozen=True, kw_only=True):
     address: int | None = None  # in the module; absolute for the program's own mapping
     size: int | None = None  # of the holding heap object
     alloc: Stack | None = None  # of the holding heap object
+    type: str | None = None  # likewise
+    field: str | None = None  # likewise: `.next`, or `[3]`
+    variable: str | None = None  # as the program would write it: `timers[2].session`
+    function: str | None = None  # whose frame has it
+    temporary: bool = False  # a copy that the compiler or a library made, which no variable is in
+    thread_name: str | None = None
 
 
 class Overrun(Struct, frozen=True, kw_only=True):
@@ -123,6 +129,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     other_fingerprints: tuple[str, ...] = ()  # of the hits that the first release kept apart
     address: int | None = None
     object: HeapObject | None = None
+    object_type: str | None = None
+    object_field: str | None = None  # the member that was touched: `.name[2]`
     stacks: Stacks = Stacks()
     parting: Parting | None = None
     holders: tuple[Holder, ...] = ()

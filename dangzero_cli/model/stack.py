@@ -70,6 +70,7 @@ class Stack(Struct, frozen=True, kw_only=True, omit_defaults=True):
     frames: tuple[Frame, ...] = ()  # innermost first; `entry`, if any, is the first
     entry: str | None = None  # the runtime's entry point, such as "realloc"; None for a fault
     thread: int | None = None  # from 1, in order of creation
+    thread_name: str | None = None  # unless it has only its creator's
     serial: int | None = None  # allocations made so far
     script: tuple[Frame, ...] = ()  # the interpreter's, innermost first
 

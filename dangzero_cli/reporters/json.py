@@ -96,6 +96,7 @@ def _finding(finding: Finding) -> Fields:
         "script": _script(stacks),
         "tests": finding.tests,
         "threads": {role: stack and stack.thread for role, stack in stacks.items()},
+        "thread_names": {role: stack and stack.thread_name for role, stack in stacks.items()},
         "serials": {role: stack and stack.serial for role, stack in stacks.items()},
         "parting": finding.parting and _parting(finding),
         "holders": [_holder(holder) for holder in finding.holders],
@@ -130,6 +131,8 @@ def _object(finding: Finding) -> Fields:
     target = finding.object
     return {
         "object": target and {"size": target.size, "offset": target.offset},
+        "object_type": finding.object_type,
+        "object_field": finding.object_field,
         "pool": target and target.pool,
     }
 

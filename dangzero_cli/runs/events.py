@@ -30,8 +30,21 @@ RawScriptFrame = tuple[str, str, int]  # the function, the file, and the line or
 class RawStack(Struct, kw_only=True):
     entry: str | None = None
     thread: int | None = None
+    thread_name: str | None = None
     serial: int | None = None
     frames: tuple[RawFrame, ...] = ()
+
+
+class RawCall(Struct, kw_only=True):
+    frame: RawFrame
+    sp: int
+    fp: int
+    cfa: int
+
+
+class RawThreadLocal(Struct, kw_only=True):
+    executable: RawFrame
+    offset: int
 
 
 class RawHolder(Struct, kw_only=True):
@@ -44,6 +57,10 @@ class RawHolder(Struct, kw_only=True):
     offset: int | None = None
     alloc: RawStack | None = None
     name: str | None = None
+    thread_name: str | None = None
+    slot: int = 0
+    calls: tuple[RawCall, ...] = ()
+    thread_local: RawThreadLocal | None = None
 
 
 class RawOverrun(Struct, kw_only=True):

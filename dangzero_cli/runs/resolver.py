@@ -17,7 +17,10 @@ from dangzero_cli.runs.events import (
     RawScriptFrame,
     RawStack,
 )
-from dangzero_cli.symbols import Symbolizer
+from dangzero_cli.runs.holders import HolderNames
+from dangzero_cli.symbols import Symbolizer, object_types
+from dangzero_cli.symbols.object_types import Described, Part
+from dangzero_cli.symbols.program_data import ProgramData
 
 
 def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
@@ -28,15 +31,18 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
         free=space.stack(event.stacks.get("free"), event.script.get("free", ())),
         alloc=space.stack(event.stacks.get("alloc"), event.script.get("alloc", ())),
     )
+    holders, described = space.holders_and_type(event, stacks)
     finding = Finding(
         kind=event.kind,
         access=event.access,
         count=event.count,
         address=event.address,
         object=event.object,
+        object_type=described.type if described else None,
+        object_field=(described.path or None) if described else None,
         stacks=stacks,
         parting=find_parting(stacks),
-        holders=tuple(map(space.holder, event.holders)),
+        holders=holders,
         holders_total=event.holders_total,
         region=event.region,
         noticed=event.noticed,
@@ -89,17 +95,35 @@ class _AddressSpace:
             frames=tuple(frames),
             entry=raw.entry,
             thread=raw.thread,
+            thread_name=raw.thread_name,
             serial=raw.serial,
             script=tuple(map(self._script_frame, script)),
         )
 
-    def holder(self, raw: RawHolder) -> Holder:
+    def holders_and_type(
+        self, event: FindingEvent, stacks: Stacks
+    ) -> tuple[tuple[Holder, ...], Described | None]:
+        modules = {each.path: each for each in self._modules.values()}
+        data, target = ProgramData(self._symbols, modules, self._time), event.object
+        is_touched = target and event.access and (event.access != "free" or target.offset)
+        part = Part(target.size if target else 0, target.offset if target and is_touched else None)
+        names = HolderNames(data, self._calls_at, part)
+        holders = [names.name(self._holder(raw), raw) for raw in event.holders]
+        described = (
+            object_types.as_made(data, stacks.alloc, part)
+            or object_types.as_freed(data, stacks.free, part)
+            or (names.types.pop() if len(names.types) == 1 else None)
+        )
+        return tuple(sorted(holders, key=lambda each: each.temporary)), described
+
+    def _holder(self, raw: RawHolder) -> Holder:
         holder = Holder(
             kind=raw.kind,
             name=raw.name,
             offset=raw.offset,
             points_to=raw.points_to,
             thread=raw.thread,
+            thread_name=raw.thread_name,
             address=raw.frame[1] if raw.frame else raw.address,
             size=raw.size,
             alloc=self.stack(raw.alloc),

@@ -1,10 +1,11 @@
 """One build of an executable or a library, with whatever describes that very build."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
+from typing import TypeVar
 
 from dangzero_cli.model import Module
 from dangzero_cli.symbols import debug_files, vdso
@@ -12,6 +13,9 @@ from dangzero_cli.symbols.dwarf.debug_info import Call, DebugInfo
 from dangzero_cli.symbols.elf import ElfFile, UnreadableError, open_elf
 from dangzero_cli.symbols.sources import SourceMap
 from dangzero_cli.symbols.symbol_table import SymbolTable
+from dangzero_cli.symbols.variants import unwind_entry
+
+Answer = TypeVar("Answer")
 
 
 class Lack(Enum):
@@ -48,13 +52,30 @@ class Binary:
 
     def calls(self, address: int) -> list[Call]:
         """What the debug information says of the address, innermost first."""
+        return self.ask(lambda debug_info: debug_info.calls(address)) or []
+
+    def ask(self, question: Callable[[DebugInfo], Answer]) -> Answer | None:
+        """None without debug information, or if it cannot be read."""
         try:
-            return self._debug_info.calls(address) if self._debug_info else []
-        except UnreadableError:
+            return question(self._debug_info) if self._debug_info else None
+        except (RecursionError, UnreadableError):
             self.lack = self.lack or Lack.SOUND_DEBUG_INFO
         except Exception:  # It must not cost the user a finding.
             self.lack = Lack.SOUND_READER
-        return []
+        return None
+
+    def saved_registers(self, address: int) -> dict[int, int] | None:
+        """As `ElfFile.saved_registers`; None if that is not known."""
+        with suppress(UnreadableError):
+            if self._own and (entry := unwind_entry(self._own, address)):
+                return self._own.saved_registers(entry, address)
+        return None
+
+    def thread_local_offset(self, from_thread_pointer: int) -> int | None:
+        """In the storage of an executable."""
+        with suppress(UnreadableError):
+            return self._own.thread_block_size + from_thread_pointer if self._own else None
+        return None
 
     def code_up_to(self, end: int, size: int) -> bytes:
         """The machine code that ends just before this address."""

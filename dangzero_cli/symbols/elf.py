@@ -14,6 +14,8 @@ from functools import cached_property
 from typing import Any, BinaryIO, Self
 
 import zstandard
+from elftools.dwarf.callframe import CallFrameInfo, RegisterRule
+from elftools.dwarf.structs import DWARFStructs
 from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
@@ -21,6 +23,7 @@ from dangzero_cli.symbols import access
 
 COMPRESS_ZSTD = 2  # ELFCOMPRESS_ZSTD
 ZDEBUG_HEADER_SIZE = 12  # "ZLIB" and the size, in the old .zdebug_* sections
+SEARCH_CHUNK = 8 << 20
 STRING_CHUNK = 512  # holds nearly every name in one read
 
 
@@ -71,6 +74,13 @@ class Section:
 
     def part(self, offset: int, size: int) -> "Section":
         return Section(self._stream, self._start + offset, min(size, self.size - offset))
+
+    def positions(self, pattern: bytes) -> Iterator[int]:
+        """Each offset at which these bytes stand."""
+        for start in range(0, self.size, SEARCH_CHUNK):
+            chunk, at = self.read(start, SEARCH_CHUNK + len(pattern) - 1), -1
+            while (at := chunk.find(pattern, at + 1)) >= 0:
+                yield start + at
 
     def string(self, offset: int) -> str:
         size = STRING_CHUNK
@@ -168,6 +178,29 @@ class ElfFile:
         """The address and the contents of .eh_frame_hdr."""
         segment = self._segment("PT_GNU_EH_FRAME")
         return segment["p_vaddr"], self.at_address(segment["p_vaddr"], segment["p_filesz"])
+
+    def saved_registers(self, fde: int, address: int) -> dict[int, int]:
+        """Where the code at `address` keeps its caller's registers: DWARF's number for each, and
+        its distance from the caller's stack pointer. `fde` is the address of its unwind entry."""
+        if not (headers := self._headers.get(".eh_frame")):
+            return {}
+        start, data = headers[0]["sh_addr"], self.section(".eh_frame").read()
+        with _in_library():
+            layout = DWARFStructs(little_endian=True, dwarf_format=32, address_size=8)
+            table = CallFrameInfo(io.BytesIO(data), len(data), start, layout, for_eh_frame=True)
+            # The public way decodes every entry, which takes seconds.
+            entry: Any = table._parse_entry_at(fde - start)
+            if address - entry["initial_location"] >= entry["address_range"]:
+                return {}
+            row = [each for each in entry.get_decoded().table if each["pc"] <= address][-1]
+        rules = ((number, rule) for number, rule in row.items() if isinstance(number, int))
+        return {number: rule.arg for number, rule in rules if rule.type == RegisterRule.OFFSET}
+
+    @cached_property
+    def thread_block_size(self) -> int:
+        """An executable's thread-local variables start so far below the thread pointer."""
+        segment = self._segment("PT_TLS")
+        return int(segment["p_memsz"] + -segment["p_memsz"] % (segment["p_align"] or 1))
 
     @cached_property
     def code_start(self) -> int:

@@ -19,6 +19,7 @@ WEAK = 2 << 4
 FUNCTION_TYPES = frozenset({2, 10})  # STT_FUNC, STT_GNU_IFUNC
 RESOLVER_TYPES = frozenset({10})
 VARIABLE_TYPES = frozenset({1})  # STT_OBJECT
+THREAD_LOCAL_TYPES = frozenset({6})  # STT_TLS
 OLD_VERSION = 0x8000  # in .gnu.version: kept only for programs that were linked long ago
 
 
@@ -46,6 +47,14 @@ class SymbolTable:
     def variables(self, address: int) -> list[Symbol]:
         """Every name of the variable that holds the address."""
         return _innermost(self._variables, address)
+
+    def thread_locals(self, offset: int) -> list[Symbol]:
+        """The same for an offset in the module's thread-local storage."""
+        return _innermost(self._thread_locals, offset)
+
+    @cached_property
+    def _thread_locals(self) -> RangeMap[_Stored]:
+        return RangeMap(found for elf in self._files for found in _read(elf, THREAD_LOCAL_TYPES))
 
     @cached_property
     def _functions(self) -> RangeMap[_Stored]:

@@ -9,7 +9,7 @@ from dangzero_cli.common import call_sites
 from dangzero_cli.common.ownership import Ownership, is_system_binary
 from dangzero_cli.model import Frame, Module
 from dangzero_cli.symbols import access, hints, names, sources
-from dangzero_cli.symbols.binary import Binary, Lack
+from dangzero_cli.symbols.binary import Answer, Binary, Lack
 from dangzero_cli.symbols.dwarf.debug_info import Call
 from dangzero_cli.symbols.dwarf.lines import Position
 from dangzero_cli.symbols.symbol_table import Symbol
@@ -73,6 +73,17 @@ class Symbolizer:
         build = self._build(module, ran_at)
         symbols = self._binary(build).symbols.variables(address) if build else []
         return (names.of_variable(symbols), address - symbols[0].start) if symbols else None
+
+    def ask(
+        self, module: Module, ran_at: float | None, question: Callable[[Binary], Answer | None]
+    ) -> Answer | None:
+        """None if the binary is not the one that ran."""
+        if (build := self._build(module, ran_at)) is None:
+            return None
+        with access.limited_to_public_files(not build[2]):
+            binary = self._binary(build)
+            answer = question(binary)
+        return None if binary.was_overwritten() else answer
 
     def hint(self, module: Module, ran_at: float | None = None) -> str | None:
         """A sentence on why the module's frames have no lines, and on the cure."""

@@ -6,7 +6,9 @@ that chooses among them is, and its code loads the address of each.
 
 import re
 import struct
+from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 
 from dangzero_cli.symbols.elf import ElfFile, unpack_rows
 
@@ -22,6 +24,17 @@ def variants(elf: ElfFile, resolver_start: int, resolver_size: int) -> Iterator[
     """The addresses that a resolver may return."""
     for load in LEA_RIP_RELATIVE.finditer(elf.at_address(resolver_start, resolver_size)):
         yield resolver_start + load.end() + int.from_bytes(load[1], "little", signed=True)
+
+
+def unwind_entry(elf: ElfFile, address: int) -> int | None:
+    """The address of the entry for the last function that starts at or before this one."""
+    base, index = elf.unwind_index()
+    if not index.startswith(UNWIND_INDEX_MARK):
+        return None
+    rows = range(UNWIND_INDEX_HEADER_SIZE, len(index) - 7, UNWIND_INDEX_ROW.size)
+    row = partial(UNWIND_INDEX_ROW.unpack_from, index)
+    after = bisect_right(rows, address - base, key=lambda at: row(at)[0])
+    return base + row(rows[after - 1])[1] if after else None
 
 
 def function_sizes(elf: ElfFile, starts: set[int]) -> dict[int, int]:

@@ -20,25 +20,55 @@ class Tag(IntEnum):
     NAMESPACE = 0x39
 
 
+class DataTag(IntEnum):
+    """Those that are no scope."""
+
+    ARRAY = 0x01
+    FORMAL_PARAMETER = 0x05
+    MEMBER = 0x0D
+    POINTER = 0x0F
+    REFERENCE = 0x10
+    TYPEDEF = 0x16
+    INHERITANCE = 0x1C
+    SUBRANGE = 0x21
+    CONST = 0x26
+    VARIABLE = 0x34
+    VOLATILE = 0x35
+    RESTRICT = 0x37
+    RVALUE_REFERENCE = 0x42
+    ATOMIC = 0x47
+
+
 class Attribute(IntEnum):
     SIBLING = 0x01
+    LOCATION = 0x02
     NAME = 0x03
+    BYTE_SIZE = 0x0B
+    BIT_SIZE = 0x0D
     STMT_LIST = 0x10
     LOW_PC = 0x11
     HIGH_PC = 0x12
     LANGUAGE = 0x13
     COMP_DIR = 0x1B
+    UPPER_BOUND = 0x2F
     ABSTRACT_ORIGIN = 0x31
+    COUNT = 0x37
+    DATA_MEMBER_LOCATION = 0x38
+    DECLARATION = 0x3C
+    FRAME_BASE = 0x40
     SPECIFICATION = 0x47
+    TYPE = 0x49
     RANGES = 0x55
     CALL_COLUMN = 0x57
     CALL_FILE = 0x58
     CALL_LINE = 0x59
+    DATA_BIT_OFFSET = 0x6B
     LINKAGE_NAME = 0x6E
     STR_OFFSETS_BASE = 0x72
     ADDR_BASE = 0x73
     RNGLISTS_BASE = 0x74
     DWO_NAME = 0x76
+    LOCLISTS_BASE = 0x8C
     MIPS_LINKAGE_NAME = 0x2007
     GNU_DWO_NAME = 0x2130
     GNU_DWO_ID = 0x2131
@@ -113,6 +143,32 @@ class RangeEntry(IntEnum):
     BASE_ADDRESS = 5
     START_END = 6
     START_LENGTH = 7
+
+
+class LocationEntry(IntEnum):
+    END_OF_LIST = 0
+    BASE_ADDRESSX = 1
+    STARTX_ENDX = 2
+    STARTX_LENGTH = 3
+    OFFSET_PAIR = 4
+    BASE_ADDRESS = 6
+    START_END = 7
+    START_LENGTH = 8
+
+
+class Operation:
+    ADDR = 0x03
+    CONST8U = 0x0E
+    PLUS_UCONST = 0x23
+    REG0 = 0x50
+    BREG0 = 0x70
+    FBREG = 0x91
+    PIECE = 0x93
+    FORM_TLS_ADDRESS = 0x9B
+    CALL_FRAME_CFA = 0x9C
+    ADDRX = 0xA1
+    GNU_PUSH_TLS = 0xE0
+    GNU_ADDR_INDEX = 0xFB
 
 
 class LineOp:

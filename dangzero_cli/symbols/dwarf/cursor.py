@@ -112,6 +112,16 @@ class Cursor:
         self._skip_string()
         return os.fsdecode(self.data[start : self.at - 1])
 
+    def take(self, size: int) -> bytes:
+        self.at += size
+        if self.at > len(self.data):
+            raise TruncatedError
+        return self.data[self.at - size : self.at]
+
+    def block(self, form: int) -> bytes | None:
+        """None if the form is no block's."""
+        return self.take(self.number(_BLOCK_LENGTHS[form])) if form in _BLOCK_LENGTHS else None
+
     def _skip_string(self) -> None:
         self.at = self.data.find(0, self.at) + 1
         if not self.at:

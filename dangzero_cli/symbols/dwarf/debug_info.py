@@ -1,18 +1,22 @@
 """The DWARF of one binary: which unit holds an address, and what that unit says of it."""
 
 import os
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from dangzero_cli.symbols.dwarf import functions
-from dangzero_cli.symbols.dwarf.codes import Attribute
+from dangzero_cli.symbols.dwarf.codes import ADDRESS_SIZE, Attribute, Operation
+from dangzero_cli.symbols.dwarf.data_types import DataType
 from dangzero_cli.symbols.dwarf.functions import Functions
 from dangzero_cli.symbols.dwarf.lines import LineTable, Position
+from dangzero_cli.symbols.dwarf.locations import Place
 from dangzero_cli.symbols.dwarf.ranges import code_ranges, unit_ranges
 from dangzero_cli.symbols.dwarf.split import split_unit
 from dangzero_cli.symbols.dwarf.unit import DwarfFile, Entry, Unit
+from dangzero_cli.symbols.dwarf.variables import Scope, static_variable
 from dangzero_cli.symbols.elf import ElfFile, UnreadableError
 from dangzero_cli.symbols.range_map import RangeMap
 
@@ -40,17 +44,56 @@ class DebugInfo:
 
     def calls(self, address: int) -> list[Call]:
         """Innermost first; empty if no unit covers the address."""
+        if not (unit := self._unit_with(address)):
+            return []
+        lines, scopes = unit
+        chain = scopes.around(address)
+        positions = [lines.find(address), *map(lines.call_site, chain[:-1])]
+        return list(map(_call, positions, chain)) or [Call(positions[0])]
+
+    def scopes(self, address: int) -> list[Scope]:
+        """One for each of `calls`, or none."""
+        unit = self._unit_with(address)
+        chain = unit[1].around(address) if unit else []
+        return [Scope(function, chain[-1], address) for function in chain]
+
+    def static_type(self, place: Place) -> DataType | None:
+        """Of the global that starts there."""
+        for offset in self._units_that_mention(place):
+            unit = self._file.unit(offset)
+            if variable := static_variable(self._other_half(unit) or unit, place):
+                return DataType.of(variable)
+        return None
+
+    def _units_that_mention(self, place: Place) -> Iterator[int]:
+        """No index lists variables, but their addresses stand out among the bytes."""
+        address, offsets = place.number.to_bytes(ADDRESS_SIZE, "little"), self._file.unit_offsets
+        for at in self._file.section("addr").positions(address):
+            bases = [(base, offset) for base, offset in self._address_bases if base <= at]
+            yield from (offset for _, offset in bases[-1:])
+        operation = Operation.ADDR if place.base == "module" else Operation.CONST8U
+        found = self._file.section("info").positions(bytes([operation]) + address)
+        yield from dict.fromkeys(offsets[bisect_right(offsets, at) - 1] for at in found)
+
+    @cached_property
+    def _address_bases(self) -> list[tuple[int, int]]:
+        roots = {at: Unit(self._file, at, ROOT_SIZE).root for at in self._file.unit_offsets}
+        return sorted(
+            (base, offset)
+            for offset, root in roots.items()
+            for base in map(root.number, (Attribute.ADDR_BASE, Attribute.GNU_ADDR_BASE))
+            if base is not None
+        )
+
+    def _unit_with(self, address: int) -> tuple[LineTable, Functions] | None:
         offset = self._listed_units.get(address)
         if offset is None:
             offset = self._unlisted_units.get(address)
         if offset is None:
-            return []
+            return None
         if offset not in self._units:
             self._units[offset] = self._read_unit(self._file.unit(offset))
-        lines, scopes = self._units[offset]
-        chain = scopes.around(address)
-        positions = [lines.find(address), *map(lines.call_site, chain[:-1])]
-        return list(map(_call, positions, chain)) or [Call(positions[0])]
+        return self._units[offset]
 
     @cached_property
     def _aranges(self) -> list[tuple[int, int, int]]:

@@ -60,7 +60,7 @@ class Functions:
                     pending.append(offset)
 
 
-def _descriptions(function: Entry) -> list[Entry]:
+def descriptions(function: Entry) -> list[Entry]:
     """The entries that describe one function, from its code to its declaration."""
     chain = [function]
     while len(chain) < LONGEST_CHAIN and (
@@ -72,7 +72,7 @@ def _descriptions(function: Entry) -> list[Entry]:
 
 
 def _first_string(function: Entry, *attributes: Attribute) -> str | None:
-    found = (entry.string(name) for entry in _descriptions(function) for name in attributes)
+    found = (entry.string(name) for entry in descriptions(function) for name in attributes)
     return next(filter(None, found), None)
 
 
@@ -84,18 +84,22 @@ def linkage_name(function: Entry) -> str | None:
     return _first_string(function, Attribute.LINKAGE_NAME, Attribute.MIPS_LINKAGE_NAME)
 
 
+def is_cpp(entry: Entry) -> bool:
+    return entry.unit.root.number(Attribute.LANGUAGE) in CPP_LANGUAGES
+
+
 def qualifier(function: Entry) -> str:
     """What goes before a C++ function's name, as in "shop::Cart::".
 
     gcc gives no linkage name to what is local to its file, so the tree has to tell.
     """
-    declaration = _descriptions(function)[-1]
-    if declaration.unit.root.number(Attribute.LANGUAGE) not in CPP_LANGUAGES:
+    declaration = descriptions(function)[-1]
+    if not is_cpp(declaration):
         return ""
     scopes = [scope for scope in _ancestors(declaration) if scope.tag not in BLOCKS]
     prefix = "".join(f"{plain_name(scope) or _unnamed(scope, function)}::" for scope in scopes)
     # A lambda's function may be defined apart from the class or namespace that declares it.
-    if scopes and scopes[0].tag == Tag.SUBPROGRAM and _descriptions(scopes[0])[1:]:
+    if scopes and scopes[0].tag == Tag.SUBPROGRAM and descriptions(scopes[0])[1:]:
         return qualifier(scopes[0]) + prefix
     return prefix
 

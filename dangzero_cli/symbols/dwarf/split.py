@@ -10,7 +10,7 @@ from dangzero_cli.symbols.elf import NO_SECTION, ElfFile, Section, UnreadableErr
 
 INDEX_HEADER = struct.Struct("<HxxIII")
 GNU_COLUMNS = {1: "info", 3: "abbrev", 6: "str_offsets"}
-STANDARD_COLUMNS = GNU_COLUMNS | {8: "rnglists"}
+STANDARD_COLUMNS = GNU_COLUMNS | {5: "loclists", 8: "rnglists"}
 
 
 def split_unit(skeleton: Unit, elf: ElfFile) -> Unit | None:
@@ -26,7 +26,7 @@ def split_unit(skeleton: Unit, elf: ElfFile) -> Unit | None:
 
 def _in_object(elf: ElfFile) -> Iterator[dict[str, Section]]:
     """Sections are copied, so that no descriptor stays open for each of thousands of units."""
-    names = ("abbrev", "str", "str_offsets", "rnglists")
+    names = ("abbrev", "str", "str_offsets", "loclists", "rnglists")
     shared = {name: Section.of(elf.section(f".debug_{name}.dwo").read()) for name in names}
     # With -fdebug-types-section, each type has a section of this name too.
     for info in reversed(elf.sections(".debug_info.dwo")):

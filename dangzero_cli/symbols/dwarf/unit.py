@@ -1,7 +1,7 @@
 """A compilation unit: its tree of entries and the meaning of their attributes."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +19,10 @@ from dangzero_cli.symbols.elf import Section, UnreadableError
 
 OLDEST_VERSION = 2
 SCOPE_TAGS = frozenset(map(int, Tag))
+ALL_TAGS = range(1 << 16)
+CONSTANT_FORMS = frozenset(
+    {Form.DATA1, Form.DATA2, Form.DATA4, Form.DATA8, Form.UDATA, Form.SDATA, Form.IMPLICIT_CONST}
+)
 STRING_INDEX_FORMS = frozenset(
     {Form.STRX, Form.STRX1, Form.STRX2, Form.STRX3, Form.STRX4, Form.GNU_STR_INDEX}
 )
@@ -90,6 +94,7 @@ class Unit:
         )
         self._root_at = cursor.at
         self._children: dict[int, list[Child]] = {}
+        self._all_children: dict[int, list[Child]] = {}
 
     def _read_header(self, cursor: Cursor) -> tuple[int, int | None]:
         if self.version < DWARF_5:
@@ -130,10 +135,16 @@ class Unit:
     def children(self, offset: int) -> list[Child]:
         """The scopes (namespaces, classes, functions, blocks) directly inside an entry."""
         if offset not in self._children:
-            self._scan(offset)
+            self._children |= self._scan(offset, SCOPE_TAGS)
         return self._children[offset]
 
-    def _scan(self, top: int) -> None:  # noqa: C901
+    def all_children(self, offset: int) -> list[Child]:
+        """With the types, variables and members too."""
+        if offset not in self._all_children:
+            self._all_children |= self._scan(offset, ALL_TAGS)
+        return self._all_children[offset]
+
+    def _scan(self, top: int, tags: Container[int]) -> dict[int, list[Child]]:  # noqa: C901
         """Lists the children of `top`, and of any entry below it that cannot be jumped over.
 
         This loop sets the time to the first finding, hence the calls written out.
@@ -158,7 +169,7 @@ class Unit:
                     number, at = cursor.number(form), cursor.at
                     sibling = number if is_sibling else sibling
                 at += layout.tail
-                if layout.tag in SCOPE_TAGS:
+                if layout.tag in tags:
                     siblings.append((start, layout))
                 if sibling >= at and parents:
                     at = sibling
@@ -169,7 +180,7 @@ class Unit:
                 siblings = parents.pop()
             if not parents or at == len(data):
                 break
-        self._children |= {top: []} | found
+        return {top: []} | found
 
     def string(self, value: Value) -> str:
         form, number = value
@@ -210,6 +221,22 @@ class Entry:
     def number(self, attribute: Attribute) -> int | None:
         value = self.values.get(attribute)
         return None if value is None else value.number
+
+    def constant(self, attribute: Attribute) -> int | None:
+        """None also where the attribute has to be computed."""
+        form, number = self.values.get(attribute, (None, 0))
+        return number if form in CONSTANT_FORMS else None
+
+    def block(self, attribute: Attribute) -> bytes | None:
+        """None also where the attribute is no expression."""
+        form, number = self.values.get(attribute, (0, 0))
+        return Cursor(self.unit.data, number).block(form)
+
+    def inside(self, *tags: int) -> Iterator["Entry"]:
+        """Its children that have one of these tags."""
+        for offset, layout in self.unit.all_children(self.offset):
+            if layout.tag in tags:
+                yield self.unit.entry(offset)
 
     def string(self, attribute: Attribute) -> str | None:
         value = self.values.get(attribute)

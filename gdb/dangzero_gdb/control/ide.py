@@ -26,6 +26,10 @@ def set_relayed() -> None:
     _State.is_relayed = True
 
 
+def is_driving() -> bool:
+    return _interpreter().startswith(("mi", "dap"))
+
+
 def stops_silently() -> bool:
     """Whether our breakpoints can keep their frame, which is the runtime's, to themselves."""
     return _State.is_relayed or not _interpreter().startswith("mi")
@@ -43,7 +47,7 @@ def go_on(resume: Callable[[], None]) -> None:
     """From a stop. Under an IDE, GDB cannot run the program before it has finished stopping."""
     if _State.is_relayed:
         _State.put_off = resume
-    elif _interpreter().startswith(("mi", "dap")):
+    elif is_driving():
         gdb.post_event(guarded(resume))
     else:
         resume()

@@ -9,7 +9,7 @@ import gdb
 from dangzero_gdb.errors import UnreadableError
 from dangzero_gdb.program import frames, places
 from dangzero_gdb.program.runtime import Runtime, ask, read, register
-from dangzero_gdb.story import words
+from dangzero_gdb.story import thread_names, words
 from dangzero_gdb.tables.findings import Finding
 from dangzero_gdb.tables.layout import WORD
 from dangzero_gdb.tables.objects import HeapObject, Moment
@@ -86,7 +86,8 @@ def caught(runtime: Runtime, address: int) -> tuple[Finding, list[str]]:
         pc = gdb.newest_frame().pc()
         if (line := gdb.find_pc_line(pc - 1).line) != gdb.find_pc_line(pc).line:
             notes.append(f"GDB stops after the instruction, which is on line {line}.")
-    frame, now = gdb.newest_frame(), Moment(0, 0, runtime.variable("allocation_serial"))
+    frame = gdb.newest_frame()
+    now = Moment(0, thread_names.selected_number(runtime), runtime.variable("allocation_serial"))
     guilty = (frames.control_block(), frame.pc(), register(frame, "rsp"))
     return Finding(
         "heap-overflow", "write", address, runtime.heap.find(address), now, *guilty

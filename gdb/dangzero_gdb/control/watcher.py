@@ -11,7 +11,7 @@ from dangzero_gdb.guard import guarded
 from dangzero_gdb.program import frames, places
 from dangzero_gdb.program import runtime as runtimes
 from dangzero_gdb.program.runtime import Runtime
-from dangzero_gdb.story import history, why
+from dangzero_gdb.story import contents, history, why
 from dangzero_gdb.tables.findings import Finding, recent_findings
 
 _NOTICE_FUNCTION = "dangzero_notice"
@@ -42,6 +42,8 @@ class Watcher:
     def __init__(self) -> None:
         self.findings_shown = self.runtime_starts = 0
         self._is_in_call = False
+        # The processes that kept no freed contents until we attached.
+        self._made_to_keep: set[int] = set()
         self._signals = Signals()
         self._breakpoint: gdb.Breakpoint | None = None
         self._stopped_for: Notice | None = None
@@ -52,8 +54,10 @@ class Watcher:
         gdb.events.new_objfile.connect(self._on_new_module)
         gdb.events.clear_objfiles.connect(self._on_modules_gone)
         gdb.events.stop.connect(self._on_stop)
+        gdb.events.cont.connect(contents.forget)
+        gdb.events.clear_objfiles.connect(contents.forget)
         gdb.events.exited.connect(self._on_exit)
-        gdb.events.gdb_exiting.connect(lambda _: children.end_all())
+        gdb.events.gdb_exiting.connect(self._on_quit)
         if runtimes.is_loaded(gdb.current_progspace()):
             self._meet_runtime()
 
@@ -82,6 +86,7 @@ class Watcher:
     def show_finding(self, runtime: Runtime, finding: Finding) -> None:
         """Explain it, and leave the user in their own frame."""
         self.findings_shown += 1
+        contents.mark_freed_values(with_members=ide.is_driving())
         ide.tell(["", *why.explain(runtime, finding), "", *rerun.on_finding(runtime, finding)])
         why.select_guilty_frame(finding)
         ide.show_selected_frame()
@@ -103,6 +108,15 @@ class Watcher:
             self._breakpoint = _NoticeBreakpoint(self)
         if runtime := runtimes.find():
             self._watch(runtime)
+            if _keep_contents(runtime, wanted=True):
+                self._made_to_keep.add(gdb.selected_inferior().pid)
+
+    @guarded
+    def _on_quit(self, _event: gdb.GdbExitingEvent) -> None:
+        """A server that goes on without us should not go on paying for that."""
+        children.end_all()
+        if gdb.selected_inferior().pid in self._made_to_keep and (runtime := runtimes.find()):
+            _keep_contents(runtime, wanted=False)
 
     def _on_new_module(self, event: gdb.NewObjFileEvent) -> None:
         places.forget()
@@ -175,6 +189,15 @@ class Watcher:
             ide.tell(lines + rerun.on_arrival(runtime, target, notice.stack, notice.serial))
             frames.user_frame(frames.caller_of_runtime(), freeing=bool(call)).select()
             ide.show_selected_frame()
+
+
+def _keep_contents(runtime: Runtime, *, wanted: bool) -> bool:
+    """True if that is a change."""
+    if "contents_are_wanted" not in runtime.layout:
+        return False
+    is_change = runtime.variable("contents_are_wanted") != wanted
+    runtimes.write(runtime.layout["contents_are_wanted"], bytes([wanted]))
+    return is_change
 
 
 def _checked_inferiors() -> set[gdb.Inferior]:

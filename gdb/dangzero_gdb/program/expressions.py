@@ -8,17 +8,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import gdb
+from dangzero_cli.common.source_lines import NAME, STEP
 from dangzero_gdb.program import members
 from dangzero_gdb.program.runtime import setting
 
-NAME = r"[A-Za-z_]\w*"
-STEP = rf"\s*(?:->|\.)\s*{NAME}|\s*\[[^][]*\]"
-
-_NOT_CODE = re.compile(r"""  "(\\.|[^"\\])*" | '(\\.|[^'\\])*' | /\*.*?(\*/|$) | //.*  """, re.X)
 _ROOT = re.compile(rf"(?<![\w.$])(?<!->)(?<!::){NAME}(?:::{NAME})*", re.ASCII)
 _STEP = re.compile(STEP, re.ASCII)
 _PLAIN_INDEX = re.compile(r"(?!.*(\+\+|--))([\w\s.+*/%&-]|->)+", re.ASCII)
-_MAX_LINE = 1000  # longer ones are generated
 
 
 class Expression(NamedTuple):
@@ -26,11 +22,6 @@ class Expression(NamedTuple):
 
     text: str
     value: gdb.Value
-
-
-def code(line: str | None) -> str:
-    """A line without its strings and comments."""
-    return _NOT_CODE.sub(" ", (line or "")[:_MAX_LINE])
 
 
 def on_line(line: str) -> list[Expression]:

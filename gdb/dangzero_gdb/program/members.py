@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 import gdb
+from dangzero_cli.common.data_names import without_insides
 
 POINTERS = (gdb.TYPE_CODE_PTR, gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF)
 RECORDS = (gdb.TYPE_CODE_STRUCT, gdb.TYPE_CODE_UNION)
-
-_VTABLE = re.compile(r"\._vptr[.$].*")
-# What std::array keeps its elements in, and then the rest of the C++ library's insides.
-_ARRAY_INSIDES = re.compile(r"\.(_M_elems|__elems_)(?=\[)")
-_LIBRARY_INSIDES = re.compile(r"\.(_M_|__\w+_\b).*")
 
 
 class Member(NamedTuple):
@@ -23,17 +18,9 @@ class Member(NamedTuple):
     type: gdb.Type
 
     @property
-    def is_vtable(self) -> bool:
-        return _VTABLE.search(self.path) is not None
-
-    @property
     def public_path(self) -> str:
         """As far as the user could have written it."""
-        return without_insides(_VTABLE.sub("", self.path))
-
-
-def without_insides(expression: str) -> str:
-    return _LIBRARY_INSIDES.sub("", _ARRAY_INSIDES.sub("", expression))
+        return without_insides(self.path)
 
 
 def at(outer: gdb.Type, offset: int, *, pointer: bool = False) -> Member | None:

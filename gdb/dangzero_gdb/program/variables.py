@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import gdb
+from dangzero_cli.common.data_names import without_insides
 from dangzero_gdb.program import members, places
 from dangzero_gdb.program.runtime import ask, unsigned
 
@@ -48,7 +49,7 @@ class Pointer(NamedTuple):
 
     @property
     def is_public(self) -> bool:
-        return members.without_insides(self.text) == self.text
+        return without_insides(self.text) == self.text
 
     def follow(self, index: int, path: str) -> str:
         """`p->next`, `p[3].next`, `*p`."""

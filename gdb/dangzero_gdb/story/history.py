@@ -9,7 +9,7 @@ from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import places
 from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.program.variables import Pointer
-from dangzero_gdb.story import naming, words
+from dangzero_gdb.story import contents, naming, thread_names, words
 from dangzero_gdb.tables.objects import HeapObject, Moment
 
 
@@ -28,7 +28,8 @@ def describe(runtime: Runtime, pointer: Pointer) -> Iterator[str]:
     start = f" at {target.address:#x}" if offset else ""
     sentence = f"{pointer.address:#x} is {place} {an_object(target)}{start}{kind}."
     now = runtime.variable("allocation_serial")
-    yield from words.paragraphs([sentence], *life(runtime, target, now))
+    held = contents.paragraph(runtime, target, shape)
+    yield from words.paragraphs([sentence], *life(runtime, target, now), held)
 
 
 def object_at(runtime: Runtime, address: int) -> HeapObject:
@@ -96,12 +97,17 @@ def entry_of(runtime: Runtime, moment: Moment | None) -> str | None:
     return runtime.depot.stack(moment.stack).entry if moment else None
 
 
+def heading(runtime: Runtime, verb: str, moment: Moment, since: int | None = None) -> str:
+    name = thread_names.name_of(runtime, moment.thread)
+    return sentences.heading(verb, sentences.thread(moment.thread, name), since)
+
+
 def moment_lines(runtime: Runtime, verb: str, moment: Moment, now: int | None) -> list[str]:
     stack = runtime.depot.stack(moment.stack)
     since = now - moment.serial if now is not None and moment.serial else None
     lines = words.stack_lines(stack.entry, places.of_stack(stack))
     return [
-        sentences.heading(verb, moment.thread, since),
+        heading(runtime, verb, moment, since),
         *lines,
         *scripts.lines(places.of_script(stack)),
     ]

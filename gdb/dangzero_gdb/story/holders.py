@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import gdb
-from dangzero_gdb.program import frames, members, places
+from dangzero_cli.common import data_names
+from dangzero_gdb.program import frames, places
 from dangzero_gdb.program.runtime import Runtime
 from dangzero_gdb.story import history, origin, shapes, words
 from dangzero_gdb.story.search import HeapHolder, Search
@@ -21,7 +22,7 @@ def describe(runtime: Runtime, target: HeapObject, *, everything: bool) -> Itera
     search = Search(runtime)
     found = search.holders(target)
     rows = [
-        (each.kind, members.without_insides(each.name), each.where, _aim(target, each.value))
+        (each.kind, data_names.without_insides(each.name), each.where, _aim(target, each.value))
         for each in found.named
     ]
     for stack, group in found.in_heap.items():
@@ -80,7 +81,7 @@ def _heap_rows(
         path = member.public_path if member else ""
         part = f"offset {offset}"
         if shape and path:
-            part = f"{'field' if path[0] == '.' else 'element'} `{path.lstrip('.')}`"
+            part = data_names.part(path) or part
             through = [
                 each
                 for each in pointers

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import gdb
+from dangzero_cli.common import source_lines
 from dangzero_gdb.program import expressions, frames, members, places, variables
 from dangzero_gdb.program.expressions import Expression
 from dangzero_gdb.program.members import Member
@@ -33,7 +34,7 @@ class Name(NamedTuple):
 def name_access(runtime: Runtime, target: HeapObject, address: int, *, passed: bool) -> Name:
     """In the selected frame. `passed` means that it gave the address to a function."""
     frame = gdb.selected_frame()
-    line = expressions.code(places.of_frame(frame, {}).source_line)
+    line = source_lines.code(places.of_frame(frame, {}).source_line)
     written = expressions.on_line(line)
     on_line = [
         pointer
@@ -65,6 +66,9 @@ def shape_of(runtime: Runtime, target: HeapObject, known: list[Pointer]) -> Shap
     stack = origin.places_of(runtime, target.allocation and target.allocation.stack)
     made_as = origin.element_type(stack)
     pointers = [each for each in known if each.address == target.address]
+    freed_as = origin.freed_type(origin.places_of(runtime, target.release and target.release.stack))
+    if not made_as and freed_as and members.fills(freed_as, target.size):
+        return Shape(freed_as)
     for frame in itertools.islice(frames.outwards(gdb.selected_frame()), _CALLERS):
         if shape := shapes.shape_of(target.size, made_as, pointers):
             return shape

@@ -1,22 +1,16 @@
-"""What an object's allocation stack says about it: where it was made, and as what type."""
+"""What an object's stacks say about it: where it was made, and as what type."""
 
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Sequence
 
 import gdb
+from dangzero_cli.common import data_names, source_lines
+from dangzero_gdb.errors import UnreadableError
 from dangzero_gdb.program import expressions, members, places
-from dangzero_gdb.program.expressions import NAME, STEP
 from dangzero_gdb.program.places import Place
-from dangzero_gdb.program.runtime import Runtime
-
-_CALL = rf"\s*(?:\([^()]*\*\s*\)|\w+_cast<[^()]*>\s*\()?\s*{NAME}(?:::{NAME})*\s*\("
-_ASSIGNMENT = re.compile(rf"(?P<left>(?:(?<=[(;{{])\*|^\s*\*)?{NAME}(?:{STEP})*)\s*={_CALL}")
-_RETURN = re.compile(rf"\breturn\b{_CALL}")
-_NEW = re.compile(rf"\bnew\s+((?:{NAME}::)*{NAME}(?:<[^()]*>)?)")
-_STANDARD_ALLOCATOR = re.compile(r"allocator<.*>::allocate\b")
+from dangzero_gdb.program.runtime import Runtime, read, setting
 
 
 def places_of(runtime: Runtime, stack: int | None) -> list[Place]:
@@ -32,7 +26,7 @@ def site(stack: Sequence[Place]) -> Place | None:
 def element_type(stack: Sequence[Place]) -> gdb.Type | None:
     """What the pointer was taken as where it was made. The caller checks the size."""
     for index, place in enumerate(stack):
-        if _STANDARD_ALLOCATOR.search(place.function or ""):
+        if data_names.is_standard_allocator(place.function):
             return _pointee(_result_type(place))
         if place.is_user and not _is_wrapper(place):
             callee = stack[index - 1] if index else None
@@ -42,6 +36,35 @@ def element_type(stack: Sequence[Place]) -> gdb.Type | None:
     return None
 
 
+def freed_type(stack: Sequence[Place]) -> gdb.Type | None:
+    """By a virtual destructor, or by the pointer that the freeing line is given."""
+    callers = _beyond_delete(stack)
+    if callers and callers[0].block and deleted_class(stack):
+        return _pointee(expressions.static_type("this", callers[0].block))
+    for place in callers[: data_names.FREEING_CALLERS]:
+        chain = source_lines.released(place.source_line)
+        kind = expressions.static_type(chain, place.block) if chain and place.block else None
+        if not (chain and chain.isidentifier() and kind and _is_void_pointer(kind)):
+            return _pointee(kind)
+    return None
+
+
+def deleted_class(stack: Sequence[Place]) -> str | None:
+    """Its name, which needs no debug information."""
+    place = next(iter(_beyond_delete(stack)), None)
+    if not (place and place.returns_to and "::~" in (place.function or "")):
+        return None
+    with setting("print demangle", "off"), contextlib.suppress(UnreadableError):
+        symbol = (places.symbol_at(place.returns_to - 1) or ("", 0))[0]
+        code = read(place.returns_to, data_names.EPILOGUE_BYTES)
+        return data_names.deleted_class(symbol, place.function, code)
+    return None
+
+
+def _beyond_delete(stack: Sequence[Place]) -> list[Place]:
+    return [each for each in stack if not (each.function or "").startswith("operator delete")]
+
+
 def _result_type(place: Place) -> gdb.Type | None:
     function = place.function_symbol
     return function.type.target() if function and function.type else None
@@ -49,9 +72,13 @@ def _result_type(place: Place) -> gdb.Type | None:
 
 def _is_wrapper(place: Place) -> bool:
     result = _result_type(place)
-    if not result or not members.is_pointer(result):
+    return result is not None and _is_void_pointer(result)
+
+
+def _is_void_pointer(kind: gdb.Type) -> bool:
+    if not members.is_pointer(kind):
         return False
-    return result.strip_typedefs().target().strip_typedefs().code == gdb.TYPE_CODE_VOID
+    return kind.strip_typedefs().target().strip_typedefs().code == gdb.TYPE_CODE_VOID
 
 
 def _pointee(pointer: gdb.Type | None) -> gdb.Type | None:
@@ -62,19 +89,15 @@ def _pointee(pointer: gdb.Type | None) -> gdb.Type | None:
 
 
 def _constructed(place: Place) -> gdb.Type | None:
-    names = set(_NEW.findall(expressions.code(place.source_line)))
+    name = source_lines.constructed(place.source_line)
     with contextlib.suppress(gdb.error):
-        if len(names) == 1 and place.block:
-            return gdb.lookup_type(names.pop(), place.block)
+        if name and place.block:
+            return gdb.lookup_type(name, place.block)
     return None
 
 
 def _receiver(place: Place) -> gdb.Type | None:
-    line = expressions.code(place.source_line)
-    assigned = _ASSIGNMENT.findall(line)
-    if not assigned and _RETURN.search(line):
+    if source_lines.returns_call(place.source_line):
         return _result_type(place)
-    if len(assigned) != 1 or not place.block:
-        return None
-    chain = assigned[0].strip()
-    return expressions.static_type(f"{chain[1:]}[0]" if chain[0] == "*" else chain, place.block)
+    chain = source_lines.receiver(place.source_line)
+    return expressions.static_type(chain, place.block) if chain and place.block else None

@@ -14,6 +14,7 @@ import gdb
 from dangzero_gdb.program import areas, frames, memory, places, variables
 from dangzero_gdb.program.runtime import Runtime, is_runtime, register
 from dangzero_gdb.program.variables import Pointer, Variable
+from dangzero_gdb.tables import threads
 from dangzero_gdb.tables.objects import HeapObject, Live
 
 # Static thread-local storage lies below the control block, and is of a size between these.
@@ -78,6 +79,7 @@ class Search:
             key=lambda each: each[0].start,
         )
         self._has_stack_in_heap = any(map(runtime.heap.manages, self._stack_pointers))
+        self._signal_stacks = [each.signal_stack for each in threads.running(runtime).values()]
         self._starts = [each[0].start for each in self._in_memory]
 
     def holders(self, target: HeapObject) -> Holders:
@@ -146,14 +148,18 @@ class Search:
             local := self._local_at(holder.owner.address + holder.offset, holder.value)
         ):
             found.named.append(local)
-        else:
+        elif not self._is_left_by_signal(holder.owner.address + holder.offset):
             found.in_heap[holder.owner.stack].append(holder)
+
+    def _is_left_by_signal(self, address: int) -> bool:
+        """The runtime's signals save every register on the program's alternate stack."""
+        return any(address in each for each in self._signal_stacks)
 
     def _add_root(self, found: Holders, area: range, address: int, value: int) -> None:
         module = places.module_at(address)
         scope = next((each for each in self._scopes if address in each.stack), None)
         local = self._local_at(address, value)
-        if is_runtime(module):
+        if is_runtime(module) or (not local and self._is_left_by_signal(address)):
             return
         if module:
             found.named.append(_global(module, address, value, local))

@@ -21,9 +21,12 @@ class Shape(NamedTuple):
         name = members.name_of(self.element)
         return f"`{name}`" if self.length is None else f"`{name}[{self.length}]`"
 
+    @property
+    def whole(self) -> gdb.Type:
+        return self.element if self.length is None else self.element.array(self.length - 1)
+
     def member(self, offset: int, *, pointer: bool = False) -> Member | None:
-        whole = self.element if self.length is None else self.element.array(self.length - 1)
-        return members.at(whole, offset, pointer=pointer)
+        return members.at(self.whole, offset, pointer=pointer)
 
 
 def shape_of(size: int, made_as: gdb.Type | None, to_start: Iterable[Pointer]) -> Shape | None:

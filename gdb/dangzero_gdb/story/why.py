@@ -7,21 +7,21 @@ import itertools
 from collections.abc import Iterator
 
 import gdb
-from dangzero_cli.common import scripts, sentences
+from dangzero_cli.common import data_names, scripts, sentences
 from dangzero_cli.common.calls import own_index
 from dangzero_cli.common.parting import find_parting, where_to_look
 from dangzero_cli.common.sentences import Facts
+from dangzero_cli.common.short_names import short_name
 from dangzero_gdb.errors import RefusalError
 from dangzero_gdb.program import frames, places
 from dangzero_gdb.program.runtime import Runtime, no_calls, register, unsigned
-from dangzero_gdb.story import history, naming, origin, words
+from dangzero_gdb.story import contents, history, naming, origin, words
 from dangzero_gdb.story.naming import Name
 from dangzero_gdb.tables.findings import Finding, recent_findings
 from dangzero_gdb.tables.objects import HeapObject, Moment
 
 _DEEPEST_FRAME = 64
 _FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
-_VERBS = {"read": "reads", "write": "writes", "execute": "calls", "free": "frees"}
 
 # The write that `rerun overflow` caught last, of which the runtime knows nothing yet.
 _caught: list[Finding] = []
@@ -75,9 +75,10 @@ def explain(runtime: Runtime, finding: Finding) -> list[str]:
         if guilty and (test := runtime.text("running_test")):
             summary.append(f"  {scripts.test_line(test)}")
         access = _access(runtime, finding, guilty)
+        held = _held(runtime, finding.target) if finding.target else []
     now = finding.moment.serial or runtime.variable("allocation_serial")
     life = history.life(runtime, finding.target, now, finding.kind) if finding.target else []
-    return list(words.paragraphs(summary, access, *life, _remarks(runtime, finding, guilty)))
+    return list(words.paragraphs(summary, access, *life, held, _remarks(runtime, finding, guilty)))
 
 
 def _fault_address() -> int | None:
@@ -123,34 +124,43 @@ def _naming(runtime: Runtime, finding: Finding, guilty: gdb.Frame) -> Iterator[s
     name = naming.name_access(
         runtime, target, finding.address, passed=elsewhere or finding.access == "free"
     )
-    if phrase := _phrase(name, finding, _the_object(runtime, target, name)):
-        yield f"  It {_VERBS.get(finding.access or '', 'uses')} {phrase}."
+    kind = _type_name(runtime, target, name)
+    if phrase := _phrase(name, finding, _the_object(runtime, target, kind), has_type=bool(kind)):
+        yield f"  {data_names.it_touches(finding.access, phrase)}"
 
 
-def _the_object(runtime: Runtime, target: HeapObject, name: Name) -> str:
-    """``the `struct session` freed at server.c:29``."""
-    verb, moment = ("freed", target.release) if target.freed else ("allocated", target.allocation)
-    stack = origin.places_of(runtime, moment and moment.stack)
-    where = (
-        f" {verb} at {stack[own_index(stack, freeing=target.freed) or 0].location}" if stack else ""
+def _held(runtime: Runtime, target: HeapObject) -> list[str]:
+    shape = naming.shape_of(runtime, target, []) if target.release else None
+    return list(contents.paragraph(runtime, target, shape))
+
+
+def _type_name(runtime: Runtime, target: HeapObject, name: Name) -> str | None:
+    if name.shape:
+        return str(name.shape)
+    deleted = origin.deleted_class(
+        origin.places_of(runtime, target.release and target.release.stack)
     )
-    return f"the {name.shape or f'{target.size}-byte object'}{where}"
+    return deleted and f"`{short_name(deleted)}`"
 
 
-def _phrase(name: Name, finding: Finding, whole: str) -> str | None:
+def _the_object(runtime: Runtime, target: HeapObject, kind: str | None) -> str:
+    moment = target.release if target.freed else target.allocation
+    stack = origin.places_of(runtime, moment and moment.stack)
+    where = stack[own_index(stack, freeing=target.freed) or 0].location if stack else None
+    return data_names.the_object(kind or f"{target.size}-byte object", where, freed=target.freed)
+
+
+def _phrase(name: Name, finding: Finding, whole: str, *, has_type: bool) -> str | None:
     assert finding.target
     offset, member = finding.address - finding.target.address, name.member
     if name.is_pointer:
         pointer = f"`{name.expression}`, which points {'into' if offset else 'to'} {whole}"
         return pointer if finding.access in ("free", "syscall") else f"through {pointer}"
-    if finding.access == "free" and not offset:
-        return whole if name.shape else None
-    if member and member.is_vtable:
-        return f"the vtable pointer of {whole}"
+    is_whole = finding.access == "free" and not offset
+    if is_whole or not name.expression or (member and data_names.is_vtable(member.path)):
+        path = member.path if member and not is_whole else ""
+        return data_names.part_of(path, whole, offset, finding.target.size) if has_type else None
     path = member.public_path if member else ""
-    if not name.expression:
-        noun = "field" if path.startswith(".") else "element"
-        return f"the {noun} `{path.lstrip('.')}` of {whole}" if path else None
     if not finding.target.holds(finding.address):
         return f"`{name.expression}`, {'before' if offset < 0 else 'past the end of'} {whole}"
     return f"`{name.expression}`, {_part(path)} {whole}"
@@ -175,7 +185,7 @@ def _access(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> lis
     stack = places.without_start_up(places.of_frame(frame, biases) for frame in shown)
     lines = words.stack_lines(facts.called, stack, guilty.level() - bool(facts.called))
     script = places.of_script(runtime.depot.stack(finding.moment.stack))
-    return [sentences.heading(verb, finding.moment.thread), *lines, *scripts.lines(script)]
+    return [history.heading(runtime, verb, finding.moment), *lines, *scripts.lines(script)]
 
 
 def _where_to_look(runtime: Runtime, finding: Finding) -> Iterator[str]:

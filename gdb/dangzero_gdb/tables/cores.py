@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from dangzero_gdb.errors import RefusalError, UnreadableError
+from dangzero_gdb.tables import contents
 from dangzero_gdb.tables.findings import recent_findings
 from dangzero_gdb.tables.heap import Heap, View
 from dangzero_gdb.tables.layout import MAGIC, PAGE, WORD, Layout, Tables
@@ -26,7 +27,7 @@ _SEGMENT = struct.Struct("<IIQQQQQQ")
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _NOTE = struct.Struct("<III")
 _ET_CORE, _EM_X86_64, _PT_LOAD, _PT_NOTE, _NT_FILE = 4, 62, 1, 4, 0x46494C45
-_READ_WRITE = 6
+_READ_ONLY, _READ_WRITE = 4, 6
 _MANY_SEGMENTS = 0xFFFF  # the true count is then in the first section header
 _MAX_EXACT_SEGMENTS = 8192  # native/src/finding/core_memory.c says why
 _RUNTIME = b"libdangzero"
@@ -122,7 +123,7 @@ class Core:
             return False
         try:
             shutil.copyfile(self._path, copy)
-            self._rewrite(copy, others + self._view_segments(tables))
+            self._rewrite(copy, others + self._view_segments(tables) + self._freed_segment(tables))
         except OSError as error:
             raise RefusalError(
                 f"cannot write a copy of the core file to {copy}: {error.strerror}; "
@@ -186,6 +187,16 @@ class Core:
                 if pages and not any(0 <= each - view.base < view.reach * PAGE for each in victims):
                     runs[view] = [range(pages[0].start, pages[-1].stop)]
         return [self._mirror(view, run) for view, pages in runs.items() for run in pages]
+
+    def _freed_segment(self, tables: Tables) -> list[_Segment]:
+        """The last finding's object, if the runtime had saved its contents."""
+        target = next((each.target for each in recent_findings(tables)), None)
+        saved = target and contents.saved_place(tables, target)
+        load = self._load_at(saved.start) if saved else None
+        if not (target and saved and load):
+            return []
+        position, size = load.position + saved.start - load.address, len(saved)
+        return [_Segment(_PT_LOAD, _READ_ONLY, position, target.address, 0, size, size, 1)]
 
     def _mirror(self, view: View, pages: range) -> _Segment:
         offset, size = pages.start * PAGE, len(pages) * PAGE

@@ -43,6 +43,10 @@ class Layout:
     def __getitem__(self, name: str) -> int:
         return self._items[name][0]
 
+    def __contains__(self, name: str) -> bool:
+        """A core file may be older than the extension."""
+        return name in self._items
+
     def size(self, name: str) -> int:
         return self._items[name][1]
 
@@ -102,6 +106,9 @@ class Tables:
 
     def region(self, name: str) -> range:
         return self.regions[self.layout[f"region:{name}"]]
+
+    def has_region(self, name: str) -> bool:
+        return f"region:{name}" in self.layout and bool(self.region(name))
 
     def variable(self, name: str) -> int:
         return number(self.read(self.layout[name], self.layout.size(name)))

@@ -9,8 +9,10 @@
 #include "heap/aliased/view.h"
 #include "heap/large/large.h"
 #include "heap/plain/plain.h"
+#include "heap/saved_contents.h"
 #include "heap/sparse/cell.h"
 #include "os/thread.h"
+#include "os/thread_table.h"
 #include "run/coverage.h"
 #include "run/journal.h"
 #include "run/options.h"
@@ -91,6 +93,17 @@ EXPORT struct descriptor dangzero_descriptor = {"dangzero descriptor", DESCRIPTO
     VALUE("kept_with_script", KEPT_WITH_SCRIPT),
     STRUCT(site), FIELD(site, address), FIELD(site, module), VALUE("site_unloaded", SITE_UNLOADED),
     STRUCT(module), FIELD(module, bias), FIELD(module, path), FIELD(module, build_id),
+
+    REGION("saved_contents", SAVED_CONTENTS), GLOBAL("contents_are_wanted", contents_are_wanted),
+    GLOBAL("contents_next_position", contents_next_position),
+    VALUE("contents_ring_bytes", CONTENTS_RING_BYTES),
+    VALUE("contents_max_saved", CONTENTS_MAX_SAVED),
+    FIELD(contents, directory), FIELD(contents, ring),
+    STRUCT(saved), FIELD(saved, serial), FIELD(saved, size),
+
+    REGION("threads", THREADS), STRUCT(thread_entry), FIELD(thread_entry, tid),
+    FIELD(thread_entry, inherited), FIELD(thread_entry, own), FIELD(thread_entry, signal_stack),
+    FIELD(thread_entry, signal_stack_size),
 
     GLOBAL("state", debug_state), STRUCT(debug_state), FIELD(debug_state, stops_at_frees),
     FIELD(debug_state, watched), FIELD(debug_state, lineage), FIELD(debug_state, mode),

@@ -1,10 +1,14 @@
 #include "finding/debug.h"
 
 #include "finding/debug_notice.h"
+#include "finding/preview.h"
+#include "heap/saved_contents.h"
 #include "os/check.h"
+#include "os/lock.h"
 #include "os/process.h"
 #include "os/sys.h"
 #include "os/thread.h"
+#include "os/thread_table.h"
 #include "run/coverage.h"
 #include "run/journal.h"
 #include "run/options.h"
@@ -33,6 +37,8 @@ void debug_init(void) {
     debug_state.lineage.origin = hash_text(hash_text(0, process.program), arguments);
     copy_name(debug_state.mode, options.mode);
     notice_give((struct notice){.kind = NOTICE_START});
+    contents_are_wanted =
+        options.keep_going || options.core || journal_words[JOURNAL_WORD_DEBUGGEE];
     debug_state.stop_at_allocation = journal_words[JOURNAL_WORD_RERUN_ALLOCATION];
     debug_state.stops_at_frees = journal_words[JOURNAL_WORD_RERUN_FREE] != 0;
 }
@@ -93,12 +99,14 @@ void debug_remember(const struct finding *finding) {
     copy_name(kept->call_name, finding->call_name);
     copy_name(kept->region, finding->region);
     copy_name(kept->noticed, finding->noticed);
+    /* So that a core has them. */
+    thread_table_name(finding->moment.thread);
+    thread_table_name(finding->object.release.thread);
+    thread_table_name(finding->object.allocation.thread);
     debug_state.finding_count++;
 }
 
-bool debug_on_finding(const struct finding *finding, bool fatal) {
-    if (finding->absorbed || kind_has(finding->kind, SUMMARY))
-        return false;
+static bool stop_in_debugger(const struct finding *finding, bool fatal) {
     if (!finding->signal) {
         if (!notice_insist((struct notice){.kind = NOTICE_CALL}))
             notice_trap_if_traced();
@@ -117,6 +125,17 @@ bool debug_on_finding(const struct finding *finding, bool fatal) {
     return sys(SYS_rt_tgsigqueueinfo, sys(SYS_getpid), sys(SYS_gettid), info.si_signo, &info) == 0;
 }
 
+bool debug_on_finding(const struct finding *finding, bool fatal) {
+    if (finding->absorbed || kind_has(finding->kind, SUMMARY))
+        return false;
+    if (journal_words[JOURNAL_WORD_DEBUGGEE])
+        preview_open(finding);
+    bool stops_later = stop_in_debugger(finding, fatal);
+    if (!stops_later)
+        preview_close();
+    return stops_later;
+}
+
 void debug_on_crash(void) {
     notice_give((struct notice){.kind = NOTICE_CRASH});
 }
@@ -124,6 +143,11 @@ void debug_on_crash(void) {
 bool debug_on_signal(const siginfo_t *info) {
     if (info->si_errno == MARK_END)
         finding_end_process();
+    if (info->si_errno == MARK_GO_ON) {
+        runtime_lock();
+        preview_close();
+        runtime_unlock();
+    }
     if (info->si_errno == MARK_SUMMONS)
         notice_relay_summons();
     return info->si_errno == MARK_SUMMONS || info->si_errno == MARK_GO_ON;

@@ -6,7 +6,9 @@
 #include "heap/pool_chunk.h"
 #include "os/check.h"
 #include "os/invocation.h"
+#include "os/symbols.h"
 #include "os/sys.h"
+#include "os/thread_table.h"
 #include "run/journal.h"
 #include "trace/module.h"
 
@@ -32,6 +34,9 @@ static void add_frame(struct text *text, uint16_t module, uintptr_t address) {
 
 static void add_thread(struct text *text, uint32_t thread) {
     text_add(text, thread ? ",\"thread\":%u" : ",\"thread\":null", (uint64_t)thread);
+    const char *name = thread_table_name(thread);
+    if (name)
+        text_add(text, ",\"thread_name\":%q", name);
 }
 
 static void add_stack(struct text *text, const char *name, struct moment moment,
@@ -72,6 +77,28 @@ static void add_place(struct text *text, const struct object *object, uintptr_t 
     text_add(text, "\"size\":%u,\"offset\":%d", object->size, (int64_t)(address - object->address));
 }
 
+/* What the CLI needs to find the variable in the debug information. */
+static void add_holders_place(struct text *text, const struct holder *holder) {
+    if (holder->thread_pointer) {
+        uintptr_t inside = (uintptr_t)symbols_executable()->l_ld;
+        text_add(text, ",\"thread_local\":{\"offset\":%d,\"executable\":",
+                 (int64_t)(holder->address - holder->thread_pointer));
+        add_frame(text, module_of(inside), inside);
+        text_add(text, "}");
+    }
+    if (holder->kind == HOLDER_STACK)
+        text_add(text, ",\"slot\":%u", holder->address);
+    text_add(text, ",\"calls\":[");
+    for (size_t i = 0; i < holder->call_count; i++) {
+        const struct holder_call *call = &holder->calls[i];
+        text_separate(text);
+        text_add(text, "{\"sp\":%u,\"fp\":%u,\"cfa\":%u,\"frame\":", call->sp, call->fp, call->cfa);
+        add_frame(text, site_get(call->site)->module, site_get(call->site)->address);
+        text_add(text, "}");
+    }
+    text_add(text, "]");
+}
+
 static void add_holder(struct text *text, const struct holder *holder) {
     text_separate(text);
     text_add(text, "{\"kind\":%q,\"points_to\":%u", HOLDER_NAMES[holder->kind], holder->points_to);
@@ -85,6 +112,7 @@ static void add_holder(struct text *text, const struct holder *holder) {
         add_stack(text, "alloc", holder->owner.allocation, NULL);
     } else {
         add_thread(text, holder->thread);
+        add_holders_place(text, holder);
     }
     if (holder->register_name)
         text_add(text, ",\"name\":%q", holder->register_name);

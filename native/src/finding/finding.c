@@ -50,8 +50,7 @@ static const struct holders *find_holders(const struct finding *finding) {
         spent_ns > HOLDERS_BUDGET_NS || !world_stop())
         return NULL;
     uint64_t start = sys_monotonic_ns();
-    uintptr_t sp = finding->call_frame ? frame_caller_sp(finding->call_frame) : 0;
-    bool found = holders_find(&finding->object, finding->context, sp, &holders);
+    bool found = holders_find(&finding->object, finding->context, finding->call_frame, &holders);
     world_resume();
     spent_ns += sys_monotonic_ns() - start;
     return found ? &holders : NULL;

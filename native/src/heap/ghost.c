@@ -88,6 +88,10 @@ void ghost_hide(uintptr_t page) {
         memory_protect(page, PAGE, PROT_NONE);
 }
 
+bool ghost_is_readable_when_hidden(uintptr_t page) {
+    return !backend_shows(page);
+}
+
 bool ghosts_are_full(void) {
     return ghost_count == MAX_GHOSTS;
 }

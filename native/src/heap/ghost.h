@@ -9,6 +9,9 @@
 bool ghost_show(uintptr_t page);
 void ghost_hide(uintptr_t page);
 
+/* By a debugger, which heeds no page's protection. */
+bool ghost_is_readable_when_hidden(uintptr_t page);
+
 bool ghosts_are_full(void);
 
 /* Takes all ghosts away if they are full. None may be showing. */

@@ -1,63 +1,54 @@
 #include "heap/saved_contents.h"
 
+#include "os/lock.h"
 #include "os/region.h"
 
 #include <string.h>
 
-#define RING_BYTES (16 * MIB)
-/* Of a longer object only the start is kept. */
-#define MAX_SAVED MIB
-
-enum {
-    /* By serial number, so that a short run touches little of it. */
-    DIRECTORY_SLOTS = 1 << 18
-};
-
-struct saved {
-    uint64_t serial, size;
-    char bytes[];
-};
-
-struct contents {
-    /* Each object's position, counted from the first byte ever saved. */
-    uint64_t directory[DIRECTORY_SLOTS];
-    /* What starts near the end runs on past it. */
-    char ring[RING_BYTES + sizeof(struct saved) + MAX_SAVED];
-};
-
-static _Atomic uint64_t next_position;
+bool contents_are_wanted;
+_Atomic uint64_t contents_next_position;
 
 static struct contents *contents(void) {
     return region_table(REGION_SAVED_CONTENTS);
 }
 
 static struct saved *saved_at(uint64_t position) {
-    return (struct saved *)(contents()->ring + position % RING_BYTES);
+    return (struct saved *)(contents()->ring + position % CONTENTS_RING_BYTES);
 }
 
 bool contents_init(void) {
     return region_grow(REGION_SAVED_CONTENTS, sizeof(struct contents));
 }
 
+static SLOW_PATH bool init_late(void) {
+    runtime_lock();
+    bool has_room = contents_are_wanted = contents_init();
+    runtime_unlock();
+    return has_room;
+}
+
 void contents_save(uint64_t serial, uintptr_t bytes, size_t size) {
-    size = lesser(size, MAX_SAVED);
-    uint64_t position = atomic_fetch_add(&next_position, sizeof(struct saved) + round_up(size, 8));
+    if (unlikely(!regions[REGION_SAVED_CONTENTS].used) && !init_late())
+        return;
+    size = lesser(size, CONTENTS_MAX_SAVED);
+    uint64_t position =
+        atomic_fetch_add(&contents_next_position, sizeof(struct saved) + round_up(size, 8));
     struct saved *saved = saved_at(position);
     saved->serial = serial;
     saved->size = size;
     memcpy(saved->bytes, (const void *)bytes, size);
-    contents()->directory[serial % DIRECTORY_SLOTS] = position;
+    contents()->directory[serial % CONTENTS_DIRECTORY_SLOTS] = position;
 }
 
 char *contents_find(const struct object *object, size_t *size) {
-    if (!object->record)
+    if (!object->record || !regions[REGION_SAVED_CONTENTS].used)
         return NULL;
-    uint64_t position = contents()->directory[object->allocation.serial % DIRECTORY_SLOTS];
+    uint64_t position = contents()->directory[object->allocation.serial % CONTENTS_DIRECTORY_SLOTS];
     struct saved *saved = saved_at(position);
-    if (next_position - position > RING_BYTES - MAX_SAVED ||
+    if (contents_next_position - position > CONTENTS_RING_BYTES - CONTENTS_MAX_SAVED ||
         saved->serial != object->allocation.serial)
         return NULL;
-    *size = lesser(saved->size, lesser(object->size, MAX_SAVED));
+    *size = lesser(saved->size, lesser(object->size, CONTENTS_MAX_SAVED));
     return saved->bytes;
 }
 

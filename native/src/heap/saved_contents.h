@@ -1,9 +1,35 @@
-/* With --keep-going: the contents of the objects that were freed last, for their ghosts. Bounded;
- * the oldest are overwritten, and then read as zeros. Takes no lock. */
+/* The contents of the objects that were freed last, for --keep-going, --core and a debugger.
+ * Bounded; the oldest are overwritten, and then read as zeros. */
 #pragma once
 
 #include "heap/heap.h"
 
+#define CONTENTS_RING_BYTES (16 * MIB)
+/* Of a longer object only the start is kept. */
+#define CONTENTS_MAX_SAVED MIB
+
+enum {
+    /* By serial number, so that a short run touches little of it. */
+    CONTENTS_DIRECTORY_SLOTS = 1 << 18
+};
+
+struct saved {
+    uint64_t serial, size;
+    char bytes[];
+};
+
+struct contents {
+    /* Each object's position, counted from the first byte ever saved. */
+    uint64_t directory[CONTENTS_DIRECTORY_SLOTS];
+    /* What starts near the end runs on past it. */
+    char ring[CONTENTS_RING_BYTES + sizeof(struct saved) + CONTENTS_MAX_SAVED];
+};
+
+/* Whether `free` is to call contents_save. A debugger that attaches may set it. */
+extern bool contents_are_wanted;
+extern _Atomic uint64_t contents_next_position;
+
+/* Needs the runtime lock. Otherwise the first contents_save does this. */
 bool contents_init(void);
 
 /* Saves an object that is about to be revoked. `serial` is that of its allocation. */

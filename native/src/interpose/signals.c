@@ -2,6 +2,7 @@
  * ones stay caught, while the program sees what it asked for. */
 #include "os/disposition.h"
 #include "os/symbols.h"
+#include "os/thread_table.h"
 #include "process/allocator.h"
 #include "process/fatal_signals.h"
 #include "run/roster.h"
@@ -91,6 +92,8 @@ EXPORT int sigaltstack(const stack_t *stack, stack_t *old) {
     int result = NEXT(sigaltstack)(stack, old);
     if (result != 0 || !ours.ss_sp)
         return result;
+    if (stack)
+        thread_table_note_signal_stack(stack);
     if (stack && stack->ss_flags & SS_DISABLE)
         sys(SYS_sigaltstack, &ours, NULL);
     else if (stack && stack->ss_size < LEAST_SIGNAL_STACK)

@@ -2,6 +2,7 @@
  * in it. */
 #include "os/disposition.h"
 #include "os/symbols.h"
+#include "os/thread_table.h"
 #include "process/allocator.h"
 #include "run/coverage.h"
 
@@ -20,6 +21,7 @@ static struct launch {
     signal_set believed_blocked;
     void *(*function)(void *);
     void *argument;
+    char name[THREAD_NAME_BYTES];
 } launches[MAX_LAUNCHES];
 
 static struct launch *take_launch(void) {
@@ -40,8 +42,9 @@ static void *start_thread(void *argument) {
     argument = launch->argument;
     self.number = launch->number;
     believed_blocked = launch->believed_blocked;
-    put_back(launch);
     object_enter_thread();
+    thread_table_enter(launch->name);
+    put_back(launch);
     return function(argument);
 }
 
@@ -55,6 +58,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     launch->believed_blocked = believed_blocked;
     launch->function = function;
     launch->argument = argument;
+    thread_table_read_name(launch->name);
     int error = NEXT(pthread_create)(thread, attributes, start_thread, launch);
     if (error)
         put_back(launch);

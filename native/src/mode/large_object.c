@@ -67,7 +67,7 @@ static bool close_record(uintptr_t address, struct call call, stack_id stack) {
         debug_on_free(address, serial, stack);
         if (has_broken_canary(large))
             overflow_examine(address, "free", call);
-        if (options.keep_going && stack && !large->tampered)
+        if (contents_are_wanted && stack && !large->tampered)
             contents_save(serial, address, large->size);
         record_close(&large->record, record_shape(&large->record),
                      (struct moment){stack, self.number, greater(allocations_so_far(), 1)});

@@ -174,7 +174,7 @@ INLINE void close_object(uintptr_t address, uint64_t shape, size_t pages, bool i
     } else {
         check_canaries(address, shape, pages, call);
     }
-    if (unlikely(options.keep_going))
+    if (unlikely(contents_are_wanted))
         contents_save(moment_unpack(record->allocated, 0).serial, canonical_of(address), size);
     struct moment moment = {stack, self.number, allocations_so_far()};
     if (unlikely(!record_close(record, shape, moment)))

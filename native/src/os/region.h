@@ -18,6 +18,7 @@ enum region_id {
 
     /* Tables: zeroed private memory, from region_grow. */
     REGION_SIGNAL_STACKS,
+    REGION_THREADS,
     REGION_RECORDS,
     REGION_VIEWS,
     REGION_SPAN_INFO,

@@ -4,6 +4,7 @@
 #include "heap/plain/plain.h"
 #include "heap/spare/spare.h"
 #include "os/disposition.h"
+#include "os/thread_table.h"
 #include "process/start.h"
 #include "run/coverage.h"
 #include "run/journal.h"
@@ -23,6 +24,7 @@ static void on_thread_exit(void *unused) {
     (void)unused;
     self.phase = THREAD_BUSY;
     give_up_caches();
+    thread_table_leave();
     thread_deinit();
     self.phase = THREAD_EXITED;
 }
@@ -40,6 +42,7 @@ void object_enter_thread(void) {
     }
     if (runtime_is_checking) {
         thread_init();
+        thread_table_enter(NULL);
         coverage_choose_stripe();
         disposition_enter_thread();
         pthread_setspecific(exit_key, &self);

@@ -1,16 +1,43 @@
 #include "scan/holders.h"
 
 #include "heap/pool_chunk.h"
+#include "os/sys.h"
+#include "os/world.h"
 #include "trace/module.h"
+#include "trace/unwind.h"
 
 #include <string.h>
 
 static const struct object *target;
 static struct holders *found;
+static const ucontext_t *own_context;
+static const uintptr_t *own_call_frame;
+static stack_t own_signal_stack;
+
+/* Below the program's own frames, if it has any there, are only those of signals. */
+static bool is_unused_part(const stack_t *signal_stack, uintptr_t sp, uintptr_t address) {
+    uintptr_t start = (uintptr_t)signal_stack->ss_sp, size = signal_stack->ss_size;
+    return address - start < size && (sp - start >= size || address < sp - RED_ZONE);
+}
+
+/* Our signals save every register on the program's alternate stack, and we leave more there. */
+static bool is_left_by_signal(uintptr_t address) {
+    size_t count;
+    const struct parked_thread *threads = world_threads(&count);
+    for (size_t i = 0; i < count; i++) {
+        const ucontext_t *context = threads[i].context;
+        if (context && is_unused_part(&context->uc_stack, context_sp(context), address))
+            return true;
+    }
+    uintptr_t sp = own_context ? context_sp(own_context) : frame_caller_sp(own_call_frame);
+    return is_unused_part(&own_signal_stack, sp, address);
+}
 
 /* The list is in order of kind, and when it is full the later kinds give way: a global or a heap
  * object is the likelier thing to fix. */
 static void add(const struct holder *holder) {
+    if (holder->kind != HOLDER_REGISTER && is_left_by_signal(holder->address))
+        return;
     found->total++;
     size_t place = found->count;
     while (place && found->list[place - 1].kind > holder->kind)
@@ -88,8 +115,45 @@ static void drop_those_in_chunk(const struct object *object, void *context) {
     found->count = kept;
 }
 
-bool holders_find(const struct object *object, const ucontext_t *context, uintptr_t sp,
-                  struct holders *holders) {
+static void find_calls(struct holder *holder, struct cursor cursor) {
+    for (bool has_caller = true; has_caller && holder->call_count < HOLDER_CALLS;) {
+        struct holder_call call = {site_at(cursor.address), cursor.sp, cursor.fp, 0};
+        has_caller = call.site && cursor_step(&cursor, site_get(call.site)->rule);
+        call.cfa = has_caller ? cursor.sp : 0;
+        bool is_further_out = holder->kind == HOLDER_STACK && call.cfa <= holder->address;
+        if (is_further_out && holder->call_count <= 1)
+            holder->call_count = 0;
+        if (has_caller)
+            holder->calls[holder->call_count++] = call;
+    }
+}
+
+/* What is needed to name the variable is there only while its thread is stopped. */
+static void note_thread(struct holder *holder) {
+    size_t count, i = 0;
+    const struct parked_thread *threads = world_threads(&count);
+    while (i < count && !(threads[i].context && threads[i].number == holder->thread))
+        i++;
+    if (i == count && holder->thread != thread_number())
+        return;
+    const ucontext_t *context = i < count ? threads[i].context : own_context;
+    if (holder->kind == HOLDER_THREAD_LOCAL)
+        holder->thread_pointer =
+            i < count ? thread_control_block(threads[i].storage) : arch_thread_pointer();
+    else if (holder->kind == HOLDER_STACK || holder->kind == HOLDER_REGISTER)
+        find_calls(holder, context ? cursor_of_context(context) : cursor_of_caller(own_call_frame));
+}
+
+bool holders_find(const struct object *object, const ucontext_t *context,
+                  const uintptr_t *call_frame, struct holders *holders) {
+    uintptr_t sp = call_frame ? frame_caller_sp(call_frame) : 0;
+    own_context = context;
+    own_call_frame = call_frame;
+    /* With SS_AUTODISARM, only the signal's context still has it. */
+    if (context)
+        own_signal_stack = context->uc_stack;
+    else
+        sys(SYS_sigaltstack, NULL, &own_signal_stack);
     target = object;
     found = holders;
     found->count = found->total = 0;
@@ -98,5 +162,7 @@ bool holders_find(const struct object *object, const ucontext_t *context, uintpt
         &(struct roots){.context = context, .sp = sp, .precise = true, .visit = search_root});
     if (pool_chunks_exist())
         heap_each_live(drop_those_in_chunk, NULL);
+    for (size_t i = 0; i < found->count; i++)
+        note_thread(&found->list[i]);
     return complete;
 }

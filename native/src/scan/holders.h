@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scan/roots.h"
+#include "trace/site.h"
 
 enum holder_kind {
     HOLDER_GLOBAL,
@@ -13,6 +14,17 @@ enum holder_kind {
     HOLDER_REGISTER,
 };
 
+enum {
+    /* A register is seldom passed through more frames than these without being saved. */
+    HOLDER_CALLS = 8
+};
+
+/* A frame, with what it takes to find its variables. `cfa` is its caller's stack pointer. */
+struct holder_call {
+    site_id site;
+    uintptr_t sp, fp, cfa;
+};
+
 struct holder {
     enum holder_kind kind;
     /* Where the pointer is kept, and its offset in the object that it points to. */
@@ -21,6 +33,11 @@ struct holder {
     uint32_t thread;
     const char *register_name;
     struct object owner;
+    /* For a stack, from the frame before the word's own; for a register, from the innermost. */
+    struct holder_call calls[HOLDER_CALLS];
+    size_t call_count;
+    /* For thread-local storage. */
+    uintptr_t thread_pointer;
 };
 
 enum {
@@ -32,6 +49,7 @@ struct holders {
     struct holder list[MAX_HOLDERS];
 };
 
-/* `context` and `sp` are as in struct roots. False if the scan could not be done. */
-bool holders_find(const struct object *object, const ucontext_t *context, uintptr_t sp,
-                  struct holders *holders);
+/* The calling thread has a `context`, or else the frame of its call into the runtime. False if the
+ * scan could not be done. */
+bool holders_find(const struct object *object, const ucontext_t *context,
+                  const uintptr_t *call_frame, struct holders *holders);

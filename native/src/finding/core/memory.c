@@ -1,5 +1,6 @@
 /* A core's memory: only the pages that are in use, each of them once. */
 #include "finding/core/file.h"
+#include "heap/saved_contents.h"
 #include "heap/shared.h"
 #include "os/maps.h"
 #include "run/journal.h"
@@ -82,9 +83,21 @@ static size_t store_heap(uintptr_t start, size_t size) {
     return position;
 }
 
+/* The freed object, at its own address. */
+static void add_saved_contents(const struct object *object) {
+    size_t size;
+    const char *saved = object->freed ? contents_find(object, &size) : NULL;
+    if (!saved || !size)
+        return;
+    size = round_up(size, sizeof(uintptr_t));
+    add_load(object->address, core_file_position(), size, size, PF_R);
+    core_file_append(saved, size);
+}
+
 void core_add_memory(const struct finding *finding, uint64_t *span_places) {
     core_file_align(PAGE);
     maps_each(add_mapping, NULL);
     shared_dump(&(struct core_sink){store_heap, refer_to_heap, span_places},
                 finding->object.address);
+    add_saved_contents(&finding->object);
 }
