@@ -43,16 +43,18 @@ def format_finding(finding: Finding) -> str:
     """One sentence, the stacks, and what points at the fix. The text has colour codes."""
     headline = click.style(printable(explain.headline(finding)), fg="red", bold=True)
     where = _process_label(finding.processes[0]) if finding.processes else ""
+    subject = explain.subject(finding)
     sections = [[f"dangzero: {headline}{where}", *_indented(_occurrences(finding))]]
+    sections[0][1:1] = [f"  {printable(subject)}"] if subject else []
     mark = finding.parting.mark if finding.parting else ""
     for role, heading, stack in explain.moments(finding):
         marked = getattr(finding.parting, role, None)
-        styled = click.style(heading, fg=_HEADING_COLOURS[role], bold=True)
+        styled = click.style(printable(heading), fg=_HEADING_COLOURS[role], bold=True)
         script = map(printable, scripts.lines(stack.script))
         sections.append([styled, *_stack_lines(stack, marked, mark), *script])
     sections.append(_holder_lines(finding))
     notes = [explain.parting(finding), *explain.remarks(finding), *finding.symbol_hints]
-    sections.append([printable(note) for note in notes if note])
+    sections.append([printable(note) for note in notes if note and note != subject])
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 

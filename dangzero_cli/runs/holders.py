@@ -70,7 +70,8 @@ class HolderNames:
         def member(debug_info: DebugInfo) -> _Variable | None:
             kind = debug_info.static_type(place)
             found = kind.member_at(holder.offset or 0, pointer=True) if kind else None
-            return self._variable(found, holder.name or "")
+            # clang calls a function's static `function.name`.
+            return self._variable(found, (holder.name or "").rpartition(".")[2])
 
         return self._named(holder, binary.ask(member))
 

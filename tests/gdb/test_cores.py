@@ -13,11 +13,11 @@ QUESTIONS = ["print *survivor", "output links->next->key", "print *current"]
 QUESTIONS += ["dz object current", "dz holders current"]
 
 
-def assert_tells_the_story(answers, links):
+def assert_tells_the_story(answers, links, at_finding=True):
     live, key, dead, history, holders = answers
     assert 'id = 42, name = "survivor' in live
     assert key == str(links - 2)
-    assert "Cannot access memory" in dead
+    assert ("<freed>" if at_finding else "Cannot access memory") in dead
     assert at("holders.c", "FREE") in section(history, "Freed")
     assert_every_holder_is_named(holders)
 
@@ -120,7 +120,7 @@ def test_a_core_from_the_kernel(dangzero, guest, tmp_path):
     (core,) = tmp_path.glob("core*")
     stop, *answers = debug(dangzero, "--core", core, binary, commands=QUESTIONS)
     assert "SIGABRT" in stop
-    assert_tells_the_story(answers, 50)
+    assert_tells_the_story(answers, 50, at_finding=False)
 
 
 @pytest.mark.parametrize("keep", [0, 10, 5000])

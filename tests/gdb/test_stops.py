@@ -33,7 +33,8 @@ def test_a_use_after_free_stops_at_its_instruction_with_its_story(dangzero, back
     assert re.match(rf"#0 .*audit.*{at('stops.c', 'USE')}", frame)
     assert re.search(r"mov +0x8\(%r", instruction)
     assert again in stop
-    assert "Cannot access memory" in dead
+    assert "balance = 100" in dead
+    assert dead.endswith("<freed>\n")
     assert "exited with code 0102" in end
     assert [(each["kind"], each["count"]) for each in dangzero.report()["findings"]] == [
         ("use-after-free", 1)

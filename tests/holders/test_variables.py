@@ -58,7 +58,7 @@ def test_the_terminal_gdb_and_every_report_tell_the_same(dangzero, backend):
         assert dangzero("report", name, "-o", "report", result.directory).status == 0
         report = (dangzero.cwd / "report").read_text()
         assert "local in_register, in main" in report
-        assert freed in report
+        assert "freed at variables.c" in report
 
     stop, listing = debug(dangzero, "--backend", backend, binary, commands=["dz holders"])
     assert freed in stop

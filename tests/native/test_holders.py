@@ -49,4 +49,4 @@ def test_many_holders_are_counted_and_the_first_are_listed(dangzero):
     result = dangzero.run(build("holders/many.c"))
     assert len(result.finding["holders"]) == 32
     assert 1000 <= result.finding["holders_total"] < 1020
-    assert "watchers+8" in result.stderr
+    assert "watchers[1]" in result.stderr

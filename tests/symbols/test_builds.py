@@ -73,7 +73,7 @@ def test_c_frames_and_the_globals_that_hold_the_object(dangzero, tmp_path, compi
         ("main", lines["TIMEOUT"]),
     ]
     assert "return session->user; /* USE */" in result.stderr
-    assert "global pending_timer+16" in result.stderr
+    assert "global pending_timer.session" in result.stderr
 
 
 @pytest.mark.parametrize("flags", ["", "-O -C symbol-mangling-version=v0"])

@@ -167,8 +167,10 @@ class Operation:
     FORM_TLS_ADDRESS = 0x9B
     CALL_FRAME_CFA = 0x9C
     ADDRX = 0xA1
+    CONSTX = 0xA2
     GNU_PUSH_TLS = 0xE0
     GNU_ADDR_INDEX = 0xFB
+    GNU_CONST_INDEX = 0xFC
 
 
 class LineOp:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from dangzero_cli.symbols.dwarf import functions
@@ -59,7 +60,11 @@ class DebugInfo:
 
     def static_type(self, place: Place) -> DataType | None:
         """Of the global that starts there."""
+        tried = set()
         for offset in self._units_that_mention(place):
+            if offset in tried:
+                continue
+            tried.add(offset)
             unit = self._file.unit(offset)
             if variable := static_variable(self._other_half(unit) or unit, place):
                 return DataType.of(variable)
@@ -69,11 +74,11 @@ class DebugInfo:
         """No index lists variables, but their addresses stand out among the bytes."""
         address, offsets = place.number.to_bytes(ADDRESS_SIZE, "little"), self._file.unit_offsets
         for at in self._file.section("addr").positions(address):
-            bases = [(base, offset) for base, offset in self._address_bases if base <= at]
-            yield from (offset for _, offset in bases[-1:])
+            if after := bisect_right(self._address_bases, at, key=itemgetter(0)):
+                yield self._address_bases[after - 1][1]
         operation = Operation.ADDR if place.base == "module" else Operation.CONST8U
         found = self._file.section("info").positions(bytes([operation]) + address)
-        yield from dict.fromkeys(offsets[bisect_right(offsets, at) - 1] for at in found)
+        yield from (offsets[bisect_right(offsets, at) - 1] for at in found)
 
     @cached_property
     def _address_bases(self) -> list[tuple[int, int]]:

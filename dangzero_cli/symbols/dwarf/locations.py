@@ -70,10 +70,16 @@ def _place(cursor: Cursor, unit: Unit) -> Place | None:
     if operation in (Operation.ADDRX, Operation.GNU_ADDR_INDEX):
         return Place("module", unit.address_at(cursor.uleb()))
     if operation == Operation.CONST8U:
-        offset, following = cursor.address(), cursor.data[cursor.at : cursor.at + 1]
-        if following and cursor.fixed(1) in (Operation.FORM_TLS_ADDRESS, Operation.GNU_PUSH_TLS):
-            return Place("thread", offset)
+        return _thread_local(cursor, cursor.address())
+    if operation in (Operation.CONSTX, Operation.GNU_CONST_INDEX):
+        return _thread_local(cursor, unit.address_at(cursor.uleb()))
     return None
+
+
+def _thread_local(cursor: Cursor, offset: int) -> Place | None:
+    following = cursor.fixed(1) if cursor.at < len(cursor.data) else None
+    is_local = following in (Operation.FORM_TLS_ADDRESS, Operation.GNU_PUSH_TLS)
+    return Place("thread", offset) if is_local else None
 
 
 def _listed(entry: Entry, attribute: Attribute) -> Iterator[tuple[int, int, bytes]]:

@@ -30,7 +30,8 @@ def element_type(stack: Sequence[Place]) -> gdb.Type | None:
             return _pointee(_result_type(place))
         if place.is_user and not _is_wrapper(place):
             callee = stack[index - 1] if index else None
-            if callee and (callee.function or "").startswith("operator new"):
+            is_new = not callee or (callee.function or "").startswith("operator new")
+            if is_new and source_lines.constructed(place.source_line):
                 return _constructed(place)
             return _pointee(_receiver(place)) if not callee or _is_wrapper(callee) else None
     return None
