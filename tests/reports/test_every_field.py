@@ -30,6 +30,7 @@ PROCESS = model.Process(pid=1, program=TEXT, command=(TEXT,), cwd=TEXT)
 FINDING = model.Finding(
     kind="use-after-free",
     access="syscall",
+    bug="0123456789abcdef",
     fingerprint="0123456789abcdef",
     object=model.HeapObject(size=100, offset=-16, pool=TEXT),
     stacks=model.Stacks(access=stack(3), free=stack(2), alloc=stack(1)),
