@@ -169,6 +169,7 @@ def build_options(**values: Any) -> Options:
         )
     if sum(len(os.fsencode(pattern)) + 1 for pattern in options.skip) > _MOST_SKIP_BYTES:
         raise click.UsageError(f"--skip takes {_MOST_SKIP_BYTES:,} bytes of patterns: use *.")
+    _check_bounds(options)
     for name, value in guest.items():
         if value and options.backend != "kml" and _was_typed(name):
             raise click.UsageError(f"--{name} is for the guest: add --backend kml.")
@@ -177,6 +178,13 @@ def build_options(**values: Any) -> Options:
     if options.mode != "harden" and _was_typed("guard_percent"):
         raise click.UsageError("--guard-percent needs --mode harden.")
     return options
+
+
+def _check_bounds(options: Options) -> None:
+    if options.bounds != "none" and (options.sample or options.mode != "detect"):
+        raise click.UsageError("--bounds guards every object: use --mode detect, without --sample.")
+    if options.bounds_memory and options.bounds == "none":
+        raise click.UsageError("--bounds-memory is for --bounds: add --bounds after or before.")
 
 
 def _was_typed(name: str) -> bool:

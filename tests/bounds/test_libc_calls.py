@@ -15,11 +15,12 @@ def overruns():
 
 
 @on(*BACKENDS)
-def test_a_correct_call_is_never_blamed(dangzero, subtests, setting):
+@pytest.mark.parametrize("side", ["none", "after", "before"])
+def test_a_correct_call_is_never_blamed(dangzero, subtests, setting, side):
     early = build("bounds/early_library.c", "-fno-builtin", "-Wl,-z,now", *LIBRARY)
     builds = [("-fno-builtin", "-Wl,--no-as-needed", early), ("-O2",)]
     cases = [Case("bounds/correct_calls.c", flags=flags) for flags in builds]
-    check_cases(dangzero, subtests, setting, cases)
+    check_cases(dangzero, subtests, setting, cases, "--bounds", side)
 
 
 def test_a_heartbleed_is_stopped_in_the_call_with_its_extent(dangzero, overruns):

@@ -3,6 +3,7 @@
 #include "finding/debug.h"
 #include "finding/diagnose.h"
 #include "finding/keep_going/step.h"
+#include "finding/libc/libc_call.h"
 #include "finding/scripted.h"
 #include "os/disposition.h"
 #include "os/lock.h"
@@ -59,8 +60,10 @@ static __attribute__((noinline)) bool handle(const siginfo_t *info, ucontext_t *
     struct finding finding = {.context = context, .signal = info};
     if (!evidence_gather(info, context, &evidence) || !diagnose(&evidence, &finding))
         return false;
-    finding.moment = finding_moment(stack_of_fault(context));
-    finding_report(&finding);
+    if (finding.kind != FINDING_HEAP_OVERFLOW || !libc_call_covers_fault()) {
+        finding.moment = finding_moment(stack_of_fault(context));
+        finding_report(&finding);
+    }
     if (options.keep_going && !step_over(&finding, context))
         finding_end_process();
     return true;

@@ -6,6 +6,8 @@
 #include "os/world.h"
 #include "run/options.h"
 
+#include <string.h>
+
 /* A long overrun tramples the canaries of the objects beside it in memory, and those must not be
  * blamed. These are the damaged canaries near the object that was noticed, in order. */
 #define NEARBY (256 * KIB)
@@ -86,12 +88,25 @@ static void look_for_neighbour(const struct object *object, void *context) {
         *search->found = *object;
 }
 
+/* A loop that fills an object leaves the same bytes at its start as in the canaries. */
+static bool starts_like(uintptr_t address, const struct canary *front) {
+    struct object object;
+    return heap_find(address, &object) &&
+           (object.bytes != object.address || sys_readable(address)) &&
+           memcmp((const void *)object.bytes, (const void *)front->start,
+                  lesser(object.size, sizeof(long))) == 0;
+}
+
 /* A trail of damage starts at the end of the object that was overrun, or ends at the start of one
  * that was underrun. If it does both, or neither, the neighbour on that side is named too. */
 static bool blame(const struct canary *first, const struct canary *last, struct finding *finding) {
     bool is_overrun = !first->is_front && touches_its_object(first);
     bool is_underrun = last->is_front && touches_its_object(last);
-    const struct canary *origin = is_underrun && !is_overrun ? last : first;
+    const struct canary *origin =
+        is_underrun && (!is_overrun ||
+                        (starts_like(last->object, last) && !starts_like(first->object, last)))
+            ? last
+            : first;
     uintptr_t byte = origin->start + __builtin_ctz(origin->damage);
     if (!heap_find(origin->object, &finding->object))
         return false;
@@ -99,7 +114,7 @@ static bool blame(const struct canary *first, const struct canary *last, struct 
 
     struct object *other = &finding->overrun_of;
     if (is_overrun && is_underrun)
-        heap_find(last->object, other);
+        heap_find(origin == last ? first->object : last->object, other);
     else if (!touches_its_object(origin))
         heap_each_live(look_for_neighbour, &(struct neighbour_search){origin, other});
     finding->overrun_address = other->address + (byte - other->bytes);
@@ -120,9 +135,10 @@ static bool trace_back(const struct object *noticed, struct finding *finding) {
     struct canary *last = first;
     while (last + 1 < end && runs_on(last, last + 1))
         last++;
+    bool is_blamed = blame(first, last, finding);
     for (const struct canary *canary = first; canary <= last; canary++)
         canary_repair(round_down(canary->start, GRANULE), canary->start % GRANULE);
-    return blame(first, last, finding);
+    return is_blamed;
 }
 
 static bool confirm(uintptr_t address, struct finding *finding) {

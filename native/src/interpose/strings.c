@@ -29,10 +29,10 @@ struct row {
 static NOINLINE bool perform(struct row row, const word *a, struct call caller, word *result) {
     struct libc_call call = {.name = row.name, .call = caller};
     row.before(&call, a, 0);
-    if (!call.reported && (!call.is_watched || call.has_freed))
+    if (!call.reported && !call.enough && (!call.is_watched || call.has_freed))
         return false;
     libc_call_begin(&call);
-    *result = row.next(a[0], a[1], a[2], a[3], a[4], a[5]);
+    *result = row.next(a[0], a[1], call.enough ? call.enough : a[2], a[3], a[4], a[5]);
     libc_call_end(&call);
     if (call.is_watched)
         row.after(&call, a, *result);
@@ -85,9 +85,10 @@ static SLOW_PATH function *find_next(function **next, const char *name) {
         return CALL_WITH(count, next_##name);                                                      \
     }
 
-/* A search changes nothing, so one that went too far is simply made again. */
+/* A search changes nothing, so one that went too far is simply made again. Before the call its
+ * `result` is 0, and the extent for that is 0 only if it reads nothing. */
 #define SEARCH(name, count, before, extent)                                                        \
-    WRAPPER(name, count, (before) && uses_search(call, a), READS(a, extent))                       \
+    WRAPPER(name, count, (before) && uses_search(call, a, (extent) != 0), READS(a, extent))        \
     RULE(others_##name, before)                                                                    \
     SPEED_##count word quick_##name(PARAMETERS_##count) {                                          \
         size_t room = heap_room(a);                                                                \

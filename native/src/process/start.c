@@ -21,6 +21,8 @@
 #include <string.h>
 
 static const struct mode *named_mode(void) {
+    if (strcmp(options.mode, "detect") == 0 && strcmp(options.bounds, "none") != 0)
+        return &bounds_mode;
     if (strcmp(options.mode, "detect") == 0)
         return options.sample ? &sample_mode : &detect_mode;
     return strcmp(options.mode, "harden") == 0 ? &harden_mode : &survive_mode;

@@ -19,7 +19,7 @@ static bool is_guarded(const char *object, size_t size, bool after) {
 }
 
 /* Objects keep their contents and their guards through reuse, realloc and fork. */
-static void churn(bool after, int rounds) {
+static void reshuffle(bool after, int rounds) {
     static char *objects[500];
     static size_t sizes[COUNT(objects)];
     for (int round = 0; round < rounds; round++) {
@@ -50,7 +50,7 @@ int main(int argc, char **argv) {
     bool after = is(argv[2], "after");
     size_t size = argc > 3 ? strtoul(argv[3], NULL, 10) : 32;
     if (is(what, "churn")) {
-        churn(after, (int)size);
+        reshuffle(after, (int)size);
         return 0;
     }
     for (int i = 0; is(what, "rare") && i < 40000; i++)

@@ -19,6 +19,8 @@ struct libc_call {
     bool is_settled;
     /* It may be given more data than its buffer holds, and the buffer ends with its page. */
     bool may_be_cut_short;
+    /* If not 0, a length that gives memcmp the same result. With its own it might meet a guard. */
+    size_t enough;
     unsigned earlier_faults;
     uintptr_t readable_page;
     /* What the call overwrites or uses up, kept for the look at its result. */

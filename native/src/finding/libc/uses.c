@@ -95,13 +95,18 @@ static bool read_argument(struct libc_call *call, void *to, uintptr_t from, size
 bool uses_vector(struct libc_call *call, uintptr_t parts, size_t count, size_t bytes,
                  enum access access) {
     struct iovec part;
+    bool goes_on = bytes;
     /* The kernel reads none of an array that is too long. */
-    for (size_t i = 0; count <= IOV_MAX && i < count && bytes && !call->reported &&
+    for (size_t i = 0; count <= IOV_MAX && i < count && goes_on && !call->reported &&
                        read_argument(call, &part, parts + i * sizeof part, sizeof part);
          i++) {
         size_t moved = lesser(bytes, part.iov_len);
-        uses_bytes(call, (uintptr_t)part.iov_base, moved, access);
+        uintptr_t base = (uintptr_t)part.iov_base;
+        /* A part that starts on a guard is what cut the transfer short. */
+        bool is_astray = !heap_room(base) && heap_room(base - 1) != 1;
+        uses_bytes(call, base, moved || !is_astray ? moved : part.iov_len, access);
         bytes -= moved;
+        goes_on = moved == part.iov_len;
     }
     return true;
 }

@@ -44,7 +44,9 @@ static inline bool uses_up_to(struct libc_call *call, uintptr_t address, size_t 
 }
 
 /* The call reads from `address` on, and its result will say how far. */
-static inline bool uses_search(struct libc_call *call, uintptr_t address) {
+static inline bool uses_search(struct libc_call *call, uintptr_t address, bool reads_any) {
+    if (reads_any && !heap_room(address))
+        return uses_outside(call, address, UNKNOWN_BYTES, ACCESS_READ);
     return uses_up_to(call, address, NO_LIMIT);
 }
 
@@ -116,8 +118,11 @@ static inline bool uses_comparison(struct libc_call *call, uintptr_t a, uintptr_
         return true;
     if (!call && how == AS_MEMORY)
         return false;
-    if (room && uses_comparison_ends(a, b, unit, room / unit, how, locale))
+    if (room && uses_comparison_ends(a, b, unit, room / unit, how, locale)) {
+        if (how == AS_MEMORY)
+            call->enough = room / unit;
         return true;
+    }
     size_t bytes = how == AS_MEMORY ? bytes_of(limit, unit) : UNKNOWN_BYTES;
     return uses_outside(call, room_a == room ? a : b, bytes, ACCESS_READ);
 }
