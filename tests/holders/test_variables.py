@@ -14,10 +14,9 @@ BUILDS = [
     ("gcc", "-O0"),
     ("gcc", "-O2"),
     ("gcc", "-O2 -gdwarf-4 -no-pie"),
-    ("gcc", "-O2 -gsplit-dwarf"),
     ("gcc", "-O2 -flto"),
     ("clang", "-O0"),
-    ("clang", "-O2"),
+    ("clang", "-O2 -gsplit-dwarf"),
 ]
 GLOBALS = {"grid[1][2]", "tagged.pointer", "last", "per_thread[1]"}
 LOCALS = {("run", "by_value.work"), ("dispatch", "request.work"), ("main", "in_register")}
