@@ -29,7 +29,8 @@ typedef bool rule(struct libc_call *call, const uintptr_t *arguments, uintptr_t 
 #define FLUSHES(stream) (streams_check(stream, call->name, call->call), true)
 #define WIDE sizeof(wchar_t)
 #define WIDES(count) bytes_of(count, WIDE)
-#define POINTER_AT(address) (heap_room(address) < sizeof(void *) ? 0 : *(uintptr_t *)(address))
+#define POINTER_AT(address)                                                                        \
+    (!(address) || heap_room(address) < sizeof(void *) ? 0 : *(uintptr_t *)(address))
 
 #define READS(pointer, bytes) uses_bytes(call, pointer, bytes, ACCESS_READ)
 #define WRITES(pointer, bytes) uses_bytes(call, pointer, bytes, ACCESS_WRITE)
