@@ -54,7 +54,14 @@ def of_recording(
 
 def of_coverage(manifest: Manifest, counters: Counters, *, explained: bool) -> Iterator[Gap]:
     """What the counters show. `explained` means that another gap already gives the cause."""
-    unprotected = counters.coverage.objects - counters.coverage.protected
+    if counters.reopened:
+        yield Gap(
+            f"protection reached back at least {plural(counters.least_reopened_age, 'free')}: "
+            f"beyond that, a use of {plural(counters.reopened, 'freed object')} that something "
+            "may still have pointed to would have gone unseen",
+            excused=True,
+        )
+    unprotected = counters.coverage.objects - counters.coverage.protected - counters.reopened
     if not counters.processes and not explained:
         yield Gap("the runtime did not start in any process")
     elif manifest.options.sample and unprotected:

@@ -46,6 +46,9 @@ class Counters(Struct, frozen=True, kw_only=True):
     mechanisms: tuple[str, ...]
     coverage: Coverage
     scans: Scans
+    # Freed objects that were opened again, and the fewest frees for which one had stayed closed.
+    reopened: int
+    least_reopened_age: int
 
 
 class Seat(Struct, frozen=True, kw_only=True):
@@ -100,7 +103,9 @@ class Journal:
     def counters(self) -> Counters:
         """The header's counters as they are now."""
         words = self._words()
-        protected = _stripe_sum(words, "STRIPE_PROTECTED")
+        aliased = _stripe_sum(words, "STRIPE_PROTECTED")
+        # A parent and its child may each give up an object that was counted once.
+        reopened = min(words[_LAYOUT["WORD_REOPENED"]], aliased)
         return Counters(
             used=words[_LAYOUT["WORD_USED"]],
             processes=words[_LAYOUT["WORD_PROCESSES"]],
@@ -111,7 +116,11 @@ class Journal:
                 for name, bit in _LAYOUT.items()
                 if name.startswith("MECHANISM_") and words[_LAYOUT["WORD_MECHANISMS"]] & bit
             ),
-            coverage=Coverage(protected + _stripe_sum(words, "STRIPE_UNPROTECTED"), protected),
+            coverage=Coverage(
+                aliased + _stripe_sum(words, "STRIPE_UNPROTECTED"), aliased - reopened
+            ),
+            reopened=reopened,
+            least_reopened_age=words[_LAYOUT["WORD_LEAST_REOPENED_AGE"]],
             scans=Scans(
                 count=words[_LAYOUT["WORD_SCANS"]],
                 total_ns=words[_LAYOUT["WORD_SCAN_NS"]],

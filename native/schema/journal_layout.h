@@ -26,6 +26,8 @@ enum journal_layout {
     JOURNAL_WORD_LONGEST_PAUSE_NS = 9,
     JOURNAL_WORD_CONCURRENT_SCANS = 10, /* those that began while the other threads ran */
     JOURNAL_WORD_UNGUARDED = 15,        /* objects that --bounds left without a guard */
+    JOURNAL_WORD_REOPENED = 32,         /* freed objects that were opened again while pointed to */
+    JOURNAL_WORD_LEAST_REOPENED_AGE = 33, /* in later frees */
 
     /* The roster: seats that lie between the header and the events. Format 1 has none. */
     JOURNAL_WORD_SEATS = 24,           /* written by the CLI */

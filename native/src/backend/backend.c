@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 
 #include "backend/mechanisms.h"
+#include "run/budget.h"
 #include "run/journal.h"
 #include "run/options.h"
 
@@ -12,6 +13,8 @@ static bool try_backend(const struct backend *candidate) {
     if (!candidate->start())
         return false;
     backend = candidate;
+    if (backend->maps_spans)
+        budget_look_around(uffd_was_refused);
     if (!(journal_words[JOURNAL_WORD_MECHANISMS] & backend->mechanism))
         journal_words[JOURNAL_WORD_MECHANISMS] |= backend->mechanism;
     return true;

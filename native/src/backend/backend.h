@@ -21,9 +21,10 @@ struct view_memory {
         struct { /* kml */
             volatile uint64_t *table, *span_table;
         };
-        struct { /* mprotect, and uffd when it falls back on that */
+        struct { /* mprotect and uffd */
             uint64_t closed[VIEW_WORDS];
-            _Atomic int splits;
+            _Atomic int borders;
+            bool is_poisoned;
         };
     };
 };
@@ -35,6 +36,8 @@ struct backend {
     bool maps_spans;
     /* Whether a span may become a huge page while it has revoked aliases. */
     bool allows_huge_spans;
+    /* Whether it revokes as borders.h does, at a cost in mappings. */
+    bool has_borders;
 
     /* Whether this works here. */
     bool (*start)(void);
@@ -50,13 +53,20 @@ struct backend {
 
     /* Makes pages that were never revoked, or were reopened, ready for an object. */
     void (*grant)(struct view_memory *view, size_t page, size_t count);
-    /* Once this returns true, no thread can reach the pages. It explains a failure itself. */
+    /* Once this returns true, no thread can reach the pages. A backend with borders fails in
+     * silence when mappings are short: see mappings_revoke_anyway. The others explain a failure. */
     bool (*revoke)(struct view_memory *view, size_t page, size_t count);
     bool (*reopen)(struct view_memory *view, size_t page, size_t count);
     /* The same two for all the pages in a bitmap, under the runtime lock. False leaves the work to
      * those above, which may repeat it. May be NULL. */
     bool (*revoke_all)(struct view_memory *view, const uint64_t pages[VIEW_WORDS]);
     bool (*reopen_all)(struct view_memory *view, const uint64_t pages[VIEW_WORDS]);
+    /* In a forked child, in place of revoke_all for the pages without an object. May be NULL. */
+    bool (*restore)(struct view_memory *view, const struct view_memory *in_parent,
+                    const uint64_t dead[VIEW_WORDS]);
+    /* Keeps closed pages out of reach at no cost in mappings, so that their borders can go. Needs
+     * the runtime lock. May be NULL. */
+    bool (*poison)(struct view_memory *view, size_t page, size_t count);
     /* Before the first revocation, of `page`, in a view of a huge span. May be NULL. */
     void (*split)(struct view_memory *view, size_t page);
 

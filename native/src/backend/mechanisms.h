@@ -5,15 +5,13 @@
 
 extern const struct backend guard_backend, uffd_backend, mprotect_backend;
 
+/* A seccomp filter, as in a container, kept uffd from starting. */
+extern bool uffd_was_refused;
+
 /* Maps the span a second time, at the view. */
 long host_map(struct view_memory *view);
 void host_unmap(struct view_memory *view);
 void host_forget(struct view_memory *view);
-
-/* The same, for a view that mprotect may split. */
-long mprotect_map(struct view_memory *view);
-void mprotect_unmap(struct view_memory *view);
-void mprotect_forget(struct view_memory *view);
 
 /* A read fault maps the 15 pages around it too, for less than MADV_POPULATE_READ costs. */
 void host_grant(struct view_memory *view, size_t page, size_t count);

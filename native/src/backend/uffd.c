@@ -1,9 +1,13 @@
-/* Revokes with userfaultfd's poison (Linux 6.6). The descriptor is needed only to lay it: the
- * poison stays when the program closes the descriptor, and we open another. While there is no
- * descriptor to be had, mprotect stands in. */
+/* Revokes with mprotect, and when mappings run short keeps the oldest dead pages closed with
+ * userfaultfd's poison (Linux 6.6). Poison is not for every free, as the kernel logs an access to
+ * it as "MCE: Killing ... due to hardware memory corruption".
+ *
+ * The descriptor is needed only to lay it: the poison stays when the program closes the descriptor,
+ * and we open another. */
+#include "backend/borders.h"
 #include "backend/mechanisms.h"
 
-#include "os/lock.h"
+#include "os/check.h"
 #include "os/memory.h"
 #include "os/sys.h"
 #include "os/write_watch.h"
@@ -27,12 +31,11 @@ struct uffdio_poison {
 enum {
     /* Out of the way of the numbers that the program expects, without a large table. */
     HIGH_DESCRIPTOR = 1000,
-    /* A dangling access in another thread can map the page again between our two calls. */
-    ATTEMPTS = 1000,
 };
 
 static _Atomic long descriptor = -1;
 static struct stat identity;
+bool uffd_was_refused;
 
 static bool descriptor_is_ours(void) {
     struct stat now = {0};
@@ -52,6 +55,7 @@ static long move_high(long low) {
 
 static bool open_descriptor(void) {
     long opened = userfaultfd_open(UFFD_FEATURE_POISON);
+    uffd_was_refused = opened == -EPERM;
     if (opened < 0)
         return false;
     opened = move_high(opened);
@@ -87,58 +91,53 @@ static bool start(void) {
 }
 
 static bool watch_view(const struct view_memory *view) {
-    runtime_lock();
-    bool watched = (descriptor_is_ours() || open_descriptor()) && watch(view->base, VIEW_BYTES);
-    runtime_unlock();
-    return watched;
+    return (descriptor_is_ours() || open_descriptor()) && watch(view->base, VIEW_BYTES);
 }
 
-/* The kernel maps no pages around a fault in a watched range, so do it for it. */
-static void grant(struct view_memory *view, size_t page, size_t count) {
-    enum {
-        AHEAD = 16,
-        POPULATE_READ = 22
-    };
-    size_t first = round_up(page, AHEAD);
-    if (first < page + count || count > 1)
-        sys(SYS_madvise, view_page(view, page),
-            (lesser(round_up(page + count, AHEAD), VIEW_PAGES) - page) * PAGE, POPULATE_READ);
-}
-
-/* Poison is laid within one mapping, and the program's mprotect or mlock may have split ours. */
-static bool revoke_pages(struct view_memory *view, size_t page, size_t count) {
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        if (host_advise(view, page, count, MADV_DONTNEED) < 0)
-            break;
-        long result = poison(view_page(view, page), count * PAGE);
-        if (likely(result == 0))
-            return true;
-        if (result != -EEXIST && result != -EAGAIN && !watch_view(view))
-            break;
-        if (attempt == 1)
-            memory_unlock(view_page(view, page), count * PAGE);
-    }
-    return mprotect_backend.revoke(view, page, count);
+/* Poison is laid within one mapping, and the program's mlock may have split ours. */
+static bool poison_pages(struct view_memory *view, size_t page, size_t count) {
+    ASSERT_LOCKED();
+    if (!view->is_poisoned && !watch_view(view))
+        return false;
+    view->is_poisoned = true;
+    if (host_advise(view, page, count, MADV_DONTNEED) == 0 &&
+        poison(view_page(view, page), count * PAGE) == 0)
+        return true;
+    memory_unlock(view_page(view, page), count * PAGE);
+    return watch_view(view) && host_advise(view, page, count, MADV_DONTNEED) == 0 &&
+           poison(view_page(view, page), count * PAGE) == 0;
 }
 
 static bool reopen(struct view_memory *view, size_t page, size_t count) {
-    if (bits_find(view->closed, page, page + count, true) < page + count &&
-        !mprotect_backend.reopen(view, page, count))
-        return false;
-    return host_advise(view, page, count, MADV_DONTNEED) == 0 &&
-           sys_readable(view_page(view, page));
+    return borders_reopen(view, page, count) &&
+           (!view->is_poisoned || (host_advise(view, page, count, MADV_DONTNEED) == 0 &&
+                                   sys_readable(view_page(view, page))));
+}
+
+static bool restore(struct view_memory *view, const struct view_memory *in_parent,
+                    const uint64_t dead[VIEW_WORDS]) {
+    uint64_t poisoned[VIEW_WORDS];
+    for (size_t word = 0; word < VIEW_WORDS; word++)
+        poisoned[word] = in_parent->is_poisoned ? dead[word] & ~in_parent->closed[word] : 0;
+    bool restored = true;
+    for (struct run run = {0}; bits_next_run(poisoned, VIEW_PAGES, &run);)
+        restored &= poison_pages(view, run.start, run.end - run.start);
+    return borders_restore(view, in_parent, dead) && restored;
 }
 
 const struct backend uffd_backend = {
     .name = "uffd",
     .mechanism = JOURNAL_MECHANISM_UFFD,
     .maps_spans = true,
+    .has_borders = true,
     .start = start,
     .restart = restart,
-    .map = mprotect_map,
-    .unmap = mprotect_unmap,
-    .forget = mprotect_forget,
-    .grant = grant,
-    .revoke = revoke_pages,
+    .map = borders_map,
+    .unmap = borders_unmap,
+    .forget = borders_forget,
+    .grant = host_grant,
+    .revoke = borders_revoke,
     .reopen = reopen,
+    .restore = restore,
+    .poison = poison_pages,
 };

@@ -62,6 +62,11 @@ void heap_read_all(words_visitor *visit, void *context) {
     }
 }
 
+bool heap_could_be_stale_write(uintptr_t written, struct object *stale) {
+    const struct heap *heap = heap_of(written);
+    return heap && heap->could_be_stale_write && heap->could_be_stale_write(written, stale);
+}
+
 void heap_note_tampering(uintptr_t start, size_t size) {
     const struct heap *heap = heap_of(start);
     if (heap && heap->note_tampering)

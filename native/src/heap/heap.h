@@ -40,6 +40,9 @@ struct heap {
     /* As heap_each_touched. NULL if such a write can reach only the object that it is near. */
     void (*each_touched)(uintptr_t address, size_t size, object_visitor *visit, void *context);
 
+    /* As heap_could_be_stale_write. May be NULL. */
+    bool (*could_be_stale_write)(uintptr_t written, struct object *stale);
+
     /* The program maps, protects or advises on these pages. May be NULL. */
     void (*note_tampering)(uintptr_t start, size_t size);
 
@@ -92,6 +95,11 @@ void heap_read(const struct object *object, words_visitor *visit, void *context)
 
 /* The same for all live objects, much faster, and without saying which is which. */
 void heap_read_all(words_visitor *visit, void *context);
+
+/* Whether the byte at `written` could have been changed through a dangling pointer that no longer
+ * faults. If so, `stale` is the freed object that had that byte, or has no address if its record is
+ * gone. Needs the runtime lock. */
+bool heap_could_be_stale_write(uintptr_t written, struct object *stale);
 
 void heap_note_tampering(uintptr_t start, size_t size);
 

@@ -5,6 +5,7 @@
 #include "os/sys.h"
 #include "process/memory_lock.h"
 #include "run/coverage.h"
+#include "scan/mappings.h"
 
 static int result_of(long result) {
     if (result >= 0)
@@ -23,7 +24,10 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, 
         hint = NULL;
     if (flags & MAP_FIXED)
         heap_note_tampering((uintptr_t)hint, size);
-    return NEXT(mmap)(hint, size, protection, flags, file, offset);
+    void *address = NEXT(mmap)(hint, size, protection, flags, file, offset);
+    if (address == MAP_FAILED && errno == ENOMEM && mappings_yield_to_program())
+        return NEXT(mmap)(hint, size, protection, flags, file, offset);
+    return address;
 }
 
 EXPORT extern __typeof__(mmap) mmap64 __attribute__((alias("mmap")));
@@ -32,7 +36,10 @@ EXPORT int mprotect(void *start, size_t size, int protection) {
     if (is_in_views(start))
         return result_of(shared_protect((uintptr_t)start, size, protection));
     heap_note_tampering((uintptr_t)start, size);
-    return NEXT(mprotect)(start, size, protection);
+    int result = NEXT(mprotect)(start, size, protection);
+    if (result < 0 && errno == ENOMEM && mappings_yield_to_program())
+        return NEXT(mprotect)(start, size, protection);
+    return result;
 }
 
 EXPORT int madvise(void *start, size_t size, int advice) {

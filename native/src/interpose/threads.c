@@ -5,6 +5,7 @@
 #include "os/thread_table.h"
 #include "process/allocator.h"
 #include "run/coverage.h"
+#include "scan/mappings.h"
 
 #include <pthread.h>
 
@@ -60,6 +61,8 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
     launch->argument = argument;
     thread_table_read_name(launch->name);
     int error = NEXT(pthread_create)(thread, attributes, start_thread, launch);
+    if (error == EAGAIN && mappings_yield_to_program())
+        error = NEXT(pthread_create)(thread, attributes, start_thread, launch);
     if (error)
         put_back(launch);
     return error;

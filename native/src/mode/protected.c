@@ -12,6 +12,7 @@
 #include "os/lock.h"
 #include "run/coverage.h"
 #include "run/options.h"
+#include "scan/mappings.h"
 #include "scan/reclaim_aliases.h"
 
 enum {
@@ -179,7 +180,8 @@ INLINE void close_object(uintptr_t address, uint64_t shape, size_t pages, bool i
     struct moment moment = {stack, self.number, allocations_so_far()};
     if (unlikely(!record_close(record, shape, moment)))
         finding_bad_free(address, call);
-    else if (unlikely(!alias_revoke(address, slot, pages)))
+    else if (unlikely(!alias_revoke(address, slot, pages)) &&
+             !mappings_revoke_anyway(address, pages))
         coverage_count_lost();
 }
 

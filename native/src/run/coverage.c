@@ -33,3 +33,11 @@ void coverage_count_lost(void) {
     count(JOURNAL_STRIPE_PROTECTED, (uint64_t)-1);
     count(JOURNAL_STRIPE_UNPROTECTED, 1);
 }
+
+void coverage_count_reopened(uint32_t age) {
+    journal_add(JOURNAL_WORD_REOPENED, 1);
+    _Atomic uint64_t *least = &journal_words[JOURNAL_WORD_LEAST_REOPENED_AGE];
+    for (uint64_t seen = *least; !seen || age < seen;)
+        if (atomic_compare_exchange_weak(least, &seen, greater(age, 1)))
+            break;
+}

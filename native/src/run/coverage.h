@@ -16,6 +16,8 @@ void coverage_choose_stripe(void);
 uint64_t coverage_count_protected(void);
 /* An object that was counted as protected could not be revoked. */
 NOINLINE void coverage_count_lost(void);
+/* A freed object was reopened after `age` later frees, while something may have pointed to it. */
+void coverage_count_reopened(uint32_t age);
 /* Tells the journal what the calling thread has counted. */
 NOINLINE void coverage_flush(void);
 

@@ -5,6 +5,7 @@
 #include "os/maps.h"
 #include "os/sys.h"
 #include "os/world.h"
+#include "run/budget.h"
 #include "run/journal.h"
 #include "scan/concurrent_mark.h"
 #include "scan/roots.h"
@@ -110,6 +111,7 @@ static NOINLINE bool mark(void) {
         return false;
     heap_read_all(mark_words, NULL);
     scan.mapping_count = roots.mapping_count;
+    budget_note_total((long)roots.mapping_count);
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include "os/check.h"
 #include "run/options.h"
 #include "scan/concurrent_mark.h"
+#include "scan/mappings.h"
 #include "scan/mark.h"
 
 enum {
@@ -17,11 +18,17 @@ enum {
     SCAN_BYTES_PER_DEAD_PAGE = 128,
 };
 
-static size_t threshold = MIN_DEAD_PAGES;
+static size_t threshold = MIN_DEAD_PAGES, last_cost;
 
-static void reclaim_now(void) {
+size_t reclaim_aliases_last_cost(void) {
+    return last_cost;
+}
+
+void reclaim_aliases_now(void) {
+    ASSERT_LOCKED();
     size_t cost = mark_and_sweep(&aliased_heap);
     alias_dead_pages = large_dead_bytes = 0;
+    last_cost = cost ? cost : SIZE_MAX;
     if (cost) {
         views_recycle();
         threshold = greater(MIN_DEAD_PAGES, cost / SCAN_BYTES_PER_DEAD_PAGE);
@@ -36,5 +43,6 @@ void reclaim_aliases_if_due(void) {
     size_t due = options.reclaim_after ? options.reclaim_after : threshold;
     if (alias_dead_pages + large_dead_bytes / DEAD_PAGE_BYTES >= due &&
         !concurrent_mark_is_running())
-        reclaim_now();
+        reclaim_aliases_now();
+    mappings_make_room_if_short();
 }

@@ -39,7 +39,7 @@ static bool copy_if_there(void *to, uintptr_t from, size_t size) {
  * a lock whose holder may be stopped, or waiting for ours. */
 static const struct link_map *nearest_below(uintptr_t address, uintptr_t *bias) {
     const struct link_map *nearest = NULL;
-    struct link_map copy;
+    struct link_map copy = {0};
     for (const struct link_map *module = _r_debug.r_map;
          module && copy_if_there(&copy, (uintptr_t)module, sizeof copy); module = copy.l_next)
         if (copy.l_addr <= address && (!nearest || copy.l_addr > *bias)) {
@@ -54,7 +54,7 @@ static bool find_in_list(uintptr_t address, struct found_module *found) {
     size_t count = getauxval(AT_PHNUM);
     const struct link_map *module = nearest_below(address, &bias);
     if (module != _r_debug.r_map) {
-        Elf64_Ehdr header;
+        Elf64_Ehdr header = {0};
         if (!module || !sys_readable(bias) || !copy_if_there(&header, bias, sizeof header) ||
             memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
             return false;
@@ -62,7 +62,7 @@ static bool find_in_list(uintptr_t address, struct found_module *found) {
         count = header.e_phnum;
     }
     *found = (struct found_module){.start = (const void *)bias};
-    Elf64_Phdr segment;
+    Elf64_Phdr segment = {0};
     for (size_t i = 0;
          i < count && copy_if_there(&segment, segments + i * sizeof segment, sizeof segment); i++) {
         if (segment.p_type == PT_LOAD && address - bias - segment.p_vaddr < segment.p_memsz)

@@ -2,6 +2,7 @@
 #include "arch/arch.h"
 #include "heap/aliased/alias.h"
 #include "heap/aliased/guarded.h"
+#include "heap/aliased/reopening.h"
 #include "heap/reading.h"
 
 static bool read_alias(uintptr_t page, struct object *object) {
@@ -100,6 +101,8 @@ static void sweep_view(struct view *view, const uint8_t *marks) {
         uint64_t next = word + 1 < VIEW_WORDS ? marked[word + 1] & view->guards[word + 1] : 0;
         marked[word] |= (marked[word] & view->guards[word]) >> 1 | next << (WORD_BITS - 1);
     }
+    if (backend->has_borders)
+        reopening_adjust_marks(view, marked);
     if (view->tier >= TIER_MEDIUM) {
         sweep_long_objects(view, marked);
         return;
@@ -124,6 +127,7 @@ const struct heap aliased_heap = {
     .read = read_object,
     .read_all = read_all,
     .each_touched = each_touched,
+    .could_be_stale_write = reopening_could_explain,
     .sweep = sweep,
     .region = REGION_ALIASES,
     .mark_shift = __builtin_ctzll(PAGE),

@@ -1,5 +1,6 @@
 #include "heap/aliased/guarded.h"
 
+#include "backend/borders.h"
 #include "heap/aliased/alias.h"
 #include "heap/heap.h"
 #include "os/check.h"
@@ -96,6 +97,19 @@ uintptr_t guarded_take(size_t size, size_t alignment) {
     return 0;
 }
 
+/* Guards are never given up, so they bypass the budget of borders and its ages. */
+static bool close_guards(struct view *view, const uint64_t guards[VIEW_WORDS]) {
+    if (!backend->has_borders)
+        return view_revoke_all(view, guards);
+    bool closed = true;
+    for (struct run run = {0}; closed && bits_next_run(guards, VIEW_PAGES, &run);) {
+        size_t count = run.end - run.start;
+        closed = (backend->poison && backend->poison(&view->memory, run.start, count)) ||
+                 borders_close(&view->memory, run.start, count);
+    }
+    return closed;
+}
+
 /* One call lays the guards of all the short objects to come. They stay for as long as the view. */
 static bool lay_guards(struct view *view, size_t end) {
     uint64_t used[VIEW_WORDS], guards[VIEW_WORDS] = {0};
@@ -118,7 +132,7 @@ static bool lay_guards(struct view *view, size_t end) {
     if (first == VIEW_PAGES)
         return true;
     view_split(view, first);
-    if (!view_revoke_all(view, guards))
+    if (!close_guards(view, guards))
         return false;
     for (size_t word = 0; word < VIEW_WORDS; word++) {
         view->guards[word] |= guards[word];

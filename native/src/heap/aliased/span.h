@@ -49,6 +49,8 @@ struct span {
     _Atomic uint32_t released;
     /* It is one huge page, or we have tried to make it one. */
     bool huge;
+    /* A freed object's alias of it was reopened while something may have pointed there. */
+    bool has_given_up;
     /* Views of it that are mapped, and those among them that have pages to offer. */
     uint32_t view_count;
     STAILQ_HEAD(, view) ready;

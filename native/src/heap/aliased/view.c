@@ -11,6 +11,7 @@
 enum {
     /* A view with fewer pages to offer is not worth reopening. */
     WORTHWHILE_PAGES = VIEW_PAGES / 4,
+    WORTHWHILE_WHEN_SCARCE = VIEW_PAGES / 32,
     /* Places that a mapping of the program's has taken. */
     MAX_COLLISIONS = 1024,
 };
@@ -117,6 +118,14 @@ static struct view *take_ready(size_t span) {
     return NULL;
 }
 
+static struct view *take_any_ready(enum tier tier) {
+    struct view *view = NULL;
+    for (size_t span = 0; span < span_count && !view; span++)
+        if (span_get(span)->tier == tier)
+            view = take_ready(span);
+    return view;
+}
+
 size_t view_mapped_bytes(void) {
     return backend->maps_spans ? mapped_count * VIEW_BYTES : 0;
 }
@@ -134,7 +143,9 @@ struct view *view_acquire(enum tier tier) {
     enum limit limit = LIMIT_COUNT;
     struct view *view = NULL;
     size_t span;
-    if (span_choose(tier, &span) && !(view = take_ready(span))) {
+    if (budget_growth_is_scarce())
+        view = take_any_ready(tier);
+    if (!view && span_choose(tier, &span) && !(view = take_ready(span))) {
         if ((limit = exceeded_limit()) != LIMIT_COUNT) {
             views_compress();
             limit = exceeded_limit();
@@ -213,7 +224,7 @@ static void recycle(struct view *view) {
     bool pointed_to = view->made != view->cleared;
     bool worthwhile =
         bits_count(view->stale, VIEW_WORDS) + bits_count(view->available, VIEW_WORDS) >=
-        WORTHWHILE_PAGES;
+        (budget_growth_is_scarce() ? WORTHWHILE_WHEN_SCARCE : WORTHWHILE_PAGES);
     if (can_unmap(view) && (!pointed_to || !worthwhile || view->neglected))
         unmap(view);
     if (view->state == VIEW_UNMAPPED && !pointed_to && !view->ghosts)
@@ -258,7 +269,7 @@ bool view_revoke_all(struct view *view, const uint64_t pages[VIEW_WORDS]) {
 }
 
 /* Revokes the guards, and all that was ever handed out but the live objects. */
-static void restore_revocations(struct view *view) {
+static void restore_revocations(struct view *view, const struct view_memory *in_parent) {
     uint64_t gaps[VIEW_WORDS] = {0}, live[VIEW_WORDS];
     bits_fill(gaps, 0, view->reach, true);
     view_live_pages(view, live);
@@ -268,7 +279,10 @@ static void restore_revocations(struct view *view) {
         gaps[word] = (gaps[word] & ~live[word]) | view->guards[word];
     }
     view->whole = !bits_count(gaps, VIEW_WORDS);
-    (void)view_revoke_all(view, gaps); /* after its warning, the run is not called clean */
+    if (!backend->restore)
+        (void)view_revoke_all(view, gaps); /* after its warning, the run is not called clean */
+    else if (!backend->restore(&view->memory, in_parent, gaps))
+        budget_warn(LIMIT_REVOCATION);
 }
 
 void view_restore_protections(const struct view *view) {
@@ -280,6 +294,7 @@ void view_restore_protections(const struct view *view) {
 }
 
 static bool remap(struct view *view) {
+    const struct view_memory in_parent = view->memory;
     backend->forget(&view->memory);
     if (!view_has_live_objects(view)) {
         view->state = VIEW_UNMAPPED;
@@ -288,7 +303,7 @@ static bool remap(struct view *view) {
     }
     if (backend->map(&view->memory) < 0)
         return false;
-    restore_revocations(view);
+    restore_revocations(view, &in_parent);
     view_restore_protections(view);
     return true;
 }

@@ -125,7 +125,7 @@ INLINE void view_split(struct view *view, size_t page) {
         view_split_slowly(view, page);
 }
 
-/* False if one of them is still open; the backend has warned of that. */
+/* False if one of them is still open, as for the backend's `revoke`. */
 bool view_revoke_all(struct view *view, const uint64_t pages[VIEW_WORDS]);
 
 INLINE bool view_is_mapped(const struct view *view) {
