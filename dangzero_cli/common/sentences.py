@@ -7,6 +7,10 @@ from typing import NamedTuple
 from dangzero_cli.common import bounds
 from dangzero_cli.common.text import plural, sized
 
+POISONED = (
+    'The kernel may have logged this as "MCE: Killing ... due to hardware memory corruption". '
+    "The hardware is sound, and --revoke mprotect logs nothing."
+)
 ABSORBED = "--mode survive absorbed this bug, and the program went on."
 
 _ACCESSES = {"read": "read", "write": "write", "execute": "call", "syscall": "system call"}
@@ -153,6 +157,16 @@ def earlier_write(kind: str) -> str:
     """For a finding that was noticed by the damage that it left."""
     cure = "`dz rerun overflow` stops at it" if kind == "heap-overflow" else "it is a finding"
     return f"The write came earlier. In `dangzero gdb`, {cure}."
+
+
+def stale_write(size: int | None, made_in: str | None, freed_in: str | None) -> str:
+    """The other reading of a broken canary, where freed objects were opened again."""
+    what = "an object" if size is None else sized(size)
+    history = f", allocated in {made_in} and freed in {freed_in}," if made_in and freed_in else ""
+    return (
+        f"This could also be a use after free: {what}{history} had these bytes before, and was "
+        "opened again when mappings ran short."
+    )
 
 
 def overrun(offset: int, size: int, made_in: str | None) -> str:

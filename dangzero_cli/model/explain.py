@@ -139,6 +139,11 @@ def remarks(finding: Finding) -> list[str]:
     if overrun := finding.overrun_of:
         site = overrun.alloc.site if overrun.alloc else None
         found.append(sentences.overrun(overrun.offset, overrun.size, site.label if site else None))
+    if stale := finding.stale_write_to:
+        sites = (stack.site if stack else None for stack in (stale.alloc, stale.free))
+        found.append(sentences.stale_write(stale.size, *(site and site.label for site in sites)))
+    if finding.poisoned:
+        found.append(sentences.POISONED)
     if finding.noticed:
         found.append(sentences.earlier_write(finding.kind))
     if len(finding.bytes_by_run) > 1:

@@ -52,6 +52,14 @@ class Holder(Struct, frozen=True, kw_only=True):
     thread_name: str | None = None
 
 
+class StaleWrite(Struct, frozen=True, kw_only=True):
+    """A freed object that was opened again, and had the bytes of a canary that is now broken."""
+
+    size: int | None = None  # None if its record is gone
+    alloc: Stack | None = None
+    free: Stack | None = None
+
+
 class Overrun(Struct, frozen=True, kw_only=True):
     """A live object that the access may have run out of, when both readings are possible."""
 
@@ -138,6 +146,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     region: str | None = None  # of an invalid free: stack, global, heap or unknown
     noticed: str | None = None  # when a canary showed an overrun: free, neighbour or exit
     overrun_of: Overrun | None = None
+    stale_write_to: StaleWrite | None = None
+    poisoned: bool = False  # caught by uffd's poison, which the kernel logs
     libc_call: LibcCall | None = None
     mismatch: Mismatch | None = None
     from_canary: bool = False  # the address of an invalid free was read from a canary

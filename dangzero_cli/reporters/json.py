@@ -81,7 +81,7 @@ def _crash(crash: Crash) -> Fields:
 
 def _finding(finding: Finding) -> Fields:
     stacks: dict[str, Stack | None] = {role: getattr(finding.stacks, role) for role in _ROLES}
-    overrun = finding.overrun_of
+    overrun, stale = finding.overrun_of, finding.stale_write_to
     return {
         "kind": finding.kind,
         "access": finding.access,
@@ -105,6 +105,8 @@ def _finding(finding: Finding) -> Fields:
         "noticed": finding.noticed,
         "overrun_of": overrun
         and {"size": overrun.size, "offset": overrun.offset, "alloc": _frames(overrun.alloc)},
+        "stale_write_to": stale
+        and {"size": stale.size, "alloc": _frames(stale.alloc), "free": _frames(stale.free)},
         "libc_call": finding.libc_call,
         "mismatch": finding.mismatch,
         "from_canary": finding.from_canary,

@@ -69,6 +69,12 @@ class RawOverrun(Struct, kw_only=True):
     alloc: RawStack | None = None
 
 
+class RawStaleWrite(Struct, kw_only=True):
+    size: int | None = None
+    alloc: RawStack | None = None
+    free: RawStack | None = None
+
+
 class _Event(Struct, kw_only=True, tag_field="event"):
     pid: int
     time: Annotated[float, Meta(ge=0, le=_END_OF_TIME)] = 0
@@ -99,6 +105,8 @@ class FindingEvent(_Event, kw_only=True, tag="finding"):
     stacks: dict[str, RawStack | None] = {}
     noticed: str | None = None
     overrun_of: RawOverrun | None = None
+    stale_write_to: RawStaleWrite | None = None
+    poisoned: bool = False
     libc_call: LibcCall | None = None
     mismatch: Mismatch | None = None
     from_canary: bool = False

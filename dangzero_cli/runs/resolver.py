@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from dangzero_cli.model import Crash, Finding, Frame, Holder, Module, Overrun, Stack, Stacks
+from dangzero_cli.model.finding import StaleWrite
 from dangzero_cli.model.identity import identity
 from dangzero_cli.model.parting import find_parting
 from dangzero_cli.runs.events import (
@@ -16,6 +17,7 @@ from dangzero_cli.runs.events import (
     RawOverrun,
     RawScriptFrame,
     RawStack,
+    RawStaleWrite,
 )
 from dangzero_cli.runs.holders import HolderNames
 from dangzero_cli.symbols import Symbolizer, object_types
@@ -47,6 +49,8 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
         region=event.region,
         noticed=event.noticed,
         overrun_of=space.overrun(event.overrun_of) if event.overrun_of else None,
+        stale_write_to=space.stale_write(event.stale_write_to) if event.stale_write_to else None,
+        poisoned=event.poisoned,
         libc_call=event.libc_call,
         mismatch=event.mismatch,
         from_canary=event.from_canary,
@@ -132,6 +136,9 @@ class _AddressSpace:
             return holder
         name, offset = self._symbols.variable(module, raw.frame[1], self._time) or (None, None)
         return replace(holder, name=name, offset=offset, module=module.path)
+
+    def stale_write(self, raw: RawStaleWrite) -> StaleWrite:
+        return StaleWrite(size=raw.size, alloc=self.stack(raw.alloc), free=self.stack(raw.free))
 
     def overrun(self, raw: RawOverrun) -> Overrun:
         return Overrun(size=raw.size, offset=raw.offset, alloc=self.stack(raw.alloc))

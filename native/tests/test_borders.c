@@ -1,5 +1,7 @@
 /* The mappings that revoking with mprotect counts, against those that the kernel lists. */
+#include "backend/borders.h"
 #include "backend/mechanisms.h"
+#include "os/lock.h"
 #include "os/maps.h"
 #include "os/region.h"
 #include "os/sys.h"
@@ -12,6 +14,8 @@ static void count_in_view(const struct mapping *mapping, void *count) {
 TEST(every_border_is_counted) {
     struct view_memory view = {.base = ALIASES_BASE, .span = SPANS_BASE};
     EXPECT(region_map(view.span, VIEW_BYTES, PROT_READ_WRITE, MAP_SHARED) == 0);
+    regions_init(false);
+    runtime_lock();
     EXPECT(mprotect_backend.map(&view) == 0);
     for (int round = 0; round < 600; round++) {
         /* The edges of the view are no borders. */
@@ -23,6 +27,9 @@ TEST(every_border_is_counted) {
         EXPECT(sys_readable(view_page(&view, page + count - 1)) == !closes);
         int mappings = 0;
         EXPECT(maps_each(count_in_view, &mappings));
-        EXPECT(view.splits == mappings - 1);
+        EXPECT(view.borders == mappings - 1);
+        view.borders += (int)random_below(3);
+        borders_recount(&view);
+        EXPECT(view.borders == mappings - 1);
     }
 }

@@ -126,6 +126,19 @@ static void add_holders(struct text *text, const struct holders *holders) {
     text_add(text, "]");
 }
 
+static void add_stale_write(struct text *text, uintptr_t written) {
+    struct object stale;
+    if (!heap_could_be_stale_write(written, &stale))
+        return;
+    text_add(text, ",\"stale_write_to\":{");
+    if (stale.address) {
+        text_add(text, "\"size\":%u", stale.size);
+        add_stack(text, "alloc", stale.allocation, NULL);
+        add_stack(text, "free", stale.release, NULL);
+    }
+    text_add(text, "}");
+}
+
 static void add_objects(struct text *text, const struct finding *finding) {
     const struct object *object = &finding->object;
     /* The plain heap forgets the size of what is freed. */
@@ -146,6 +159,11 @@ static void add_objects(struct text *text, const struct finding *finding) {
         add_stack(text, "alloc", finding->overrun_of.allocation, NULL);
         text_add(text, "}");
     }
+    if (finding->noticed && finding->kind == FINDING_HEAP_OVERFLOW)
+        add_stale_write(text, finding->address);
+    if (finding->signal && finding->signal->si_signo == SIGBUS &&
+        finding->signal->si_code == BUS_MCEERR_AR)
+        text_add(text, ",\"poisoned\":true");
 }
 
 static void add_number_or_null(struct text *text, const char *name, bool is_known, int64_t number) {

@@ -5,7 +5,7 @@
 #include "os/sys.h"
 #include "process/memory_lock.h"
 #include "run/coverage.h"
-#include "scan/mappings.h"
+#include "scan/reclaim_mappings.h"
 
 static int result_of(long result) {
     if (result >= 0)

@@ -5,7 +5,7 @@
 #include "os/thread_table.h"
 #include "process/allocator.h"
 #include "run/coverage.h"
-#include "scan/mappings.h"
+#include "scan/reclaim_mappings.h"
 
 #include <pthread.h>
 

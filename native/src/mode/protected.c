@@ -12,8 +12,8 @@
 #include "os/lock.h"
 #include "run/coverage.h"
 #include "run/options.h"
-#include "scan/mappings.h"
 #include "scan/reclaim_aliases.h"
+#include "scan/reclaim_mappings.h"
 
 enum {
     /* After a limit was hit, this many objects go without an alias before we ask again. */

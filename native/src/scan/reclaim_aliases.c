@@ -5,8 +5,8 @@
 #include "os/check.h"
 #include "run/options.h"
 #include "scan/concurrent_mark.h"
-#include "scan/mappings.h"
 #include "scan/mark.h"
+#include "scan/reclaim_mappings.h"
 
 enum {
 

@@ -1,4 +1,4 @@
-#include "scan/mappings.h"
+#include "scan/reclaim_mappings.h"
 
 #include "backend/borders.h"
 #include "heap/aliased/reopening.h"
