@@ -1,7 +1,6 @@
 /* The mappings that revoking with mprotect counts, against those that the kernel lists. */
 #include "backend/borders.h"
 #include "backend/mechanisms.h"
-#include "os/lock.h"
 #include "os/maps.h"
 #include "os/region.h"
 #include "os/sys.h"
@@ -14,8 +13,6 @@ static void count_in_view(const struct mapping *mapping, void *count) {
 TEST(every_border_is_counted) {
     struct view_memory view = {.base = ALIASES_BASE, .span = SPANS_BASE};
     EXPECT(region_map(view.span, VIEW_BYTES, PROT_READ_WRITE, MAP_SHARED) == 0);
-    regions_init(false);
-    runtime_lock();
     EXPECT(mprotect_backend.map(&view) == 0);
     for (int round = 0; round < 600; round++) {
         /* The edges of the view are no borders. */
