@@ -10,11 +10,14 @@ import pytest
 from dangzero_cli.launch import vm
 from tests.native import catalogue
 from tests.native.batch import check_cases
+from tests.native.cases import Bug, Case, build
 from tests.native.settings import AS_NOBODY
 from tests.support import Result
 from tests.vm import stock
 
 INTRODUCE = 'uname -r >&2; id -u >&2; exec env "$@"'
+# The last line of stderr counts the kernel's alarms, which only root can read.
+WATCH_THE_LOG = '"$@"; status=$?; dmesg | grep -c "MCE: Killing" >&2; exit $status'
 
 
 @dataclass
@@ -35,7 +38,10 @@ class OnStockKernel:
         dangzero.cwd.chmod(0o777)
         with open("stdout", "w+") as stdout, open("stderr", "w+") as stderr:
             job = vm.Job(
-                command=(*as_user, "sh", "-c", INTRODUCE, "sh", *settings, *map(str, command)),
+                command=(
+                    *("sh", "-c", WATCH_THE_LOG, "sh", *as_user),
+                    *("sh", "-c", INTRODUCE, "sh", *settings, *map(str, command)),
+                ),
                 environment=dangzero.environment | (env or {}),
                 stdio=(None, stdout.fileno(), stderr.fileno()),
                 journal=journal,
@@ -52,7 +58,8 @@ def test_auto_picks_what_works_and_finds_every_bug(
 ):
     monkeypatch.chdir(dangzero.cwd)
     kernel = OnStockKernel(stock.image(series, outside), mechanism)
-    cases = [*catalogue.detection(), *(case for case in catalogue.fork() if case.bug)]
+    cases = [case for topic in catalogue.TOPICS for case in topic() if case.bug]
+    cases.append(Case("../../examples/session_timeout.c", bug=Bug()))
 
     result = check_cases(dangzero, subtests, kernel, cases)
 
@@ -62,3 +69,15 @@ def test_auto_picks_what_works_and_finds_every_bug(
     assert user != "0"
     assert result.run["mechanisms"] == [mechanism]
     assert result.run["coverage"]["protected"] == result.run["coverage"]["objects"]
+    assert result.stderr.split()[-1] == "0"
+
+
+def test_a_finding_that_the_kernel_logs_as_a_hardware_fault_says_so(dangzero, monkeypatch, outside):
+    monkeypatch.chdir(dangzero.cwd)
+    kernel = OnStockKernel(stock.image("6.12", outside), "uffd")
+
+    result = kernel.run(dangzero, build("limits/fragments.c"), 52_000, 26_000, "oldest")
+
+    Bug(size=32).assert_matches(result.finding, "limits/fragments.c")
+    assert result.stderr.split()[-1] == ("1" if os.geteuid() == 0 else "0")
+    assert "MCE: Killing" in dangzero("report", "text", result.directory).stdout
