@@ -141,7 +141,9 @@ def remarks(finding: Finding) -> list[str]:
         found.append(sentences.overrun(overrun.offset, overrun.size, site.label if site else None))
     if stale := finding.stale_write_to:
         sites = (stack.site if stack else None for stack in (stale.alloc, stale.free))
-        found.append(sentences.stale_write(stale.size, *(site and site.label for site in sites)))
+        found.append(
+            sentences.stale_write(stale.size, *(site.label if site else None for site in sites))
+        )
     if finding.poisoned:
         found.append(sentences.POISONED)
     if finding.noticed:
