@@ -26,7 +26,10 @@ def stack(thread):
     return model.Stack(frames=frames, thread=thread, serial=thread)
 
 
-PROCESS = model.Process(pid=1, program=TEXT, command=(TEXT,), cwd=TEXT)
+START = model.Start(
+    cwd=TEXT, executable=TEXT, switches=(f"G_SLICE={TEXT}",), stdin="file", stdin_path=TEXT
+)
+PROCESS = model.Process(pid=1, program=TEXT, command=(TEXT,), cwd=TEXT, start=START)
 FINDING = model.Finding(
     kind="use-after-free",
     access="syscall",

@@ -3,6 +3,8 @@
 import os
 import re
 
+import pytest
+
 from tests.reports.formats import MANY_BUGS, PROGRAMS, read_json, written
 from tests.reports.pages import choose, command, listed, shown_bug, words
 from tests.support import ROOT, compile_program, marked_lines
@@ -151,7 +153,7 @@ def test_holders_are_named(page):
     holders = choose(page, "on_timeout").locator(".holders")
     assert sorted(words(holders.locator("li > code"))) == [
         "global pending_timer",
-        "heap, at offset 16 of a 64-byte object "
+        "heap, element [2] of the struct session *[8] "
         f"allocated in expire_in_background ({at('HOLDER')})",
     ]
     holders.locator("summary").click()
@@ -235,6 +237,19 @@ def test_template_names_are_short_and_whole_on_request(open_page, dangzero):
     assert re.fullmatch(r"... \d+ library frames", library.inner_text().strip())
     library.locator("summary").click()
     assert "deallocate" in library.inner_text()
+
+
+@pytest.mark.parametrize(
+    ("example", "holder"),
+    [
+        ("growing_buffer.c", "local length_field, in write_message (thread 1)"),
+        ("session_timeout.c", "global pending_timer.session"),
+    ],
+)
+def test_a_holder_is_a_frame_s_variable_or_a_global_s_field(open_page, dangzero, example, holder):
+    run = dangzero.run(compile_program(ROOT / "examples" / example))
+    page = open_page(written(dangzero, "html", run.directory))
+    assert words(page.locator(".holders li > code"))[0] == holder
 
 
 def test_a_merged_leak_gives_its_size_in_each_run(open_page, dangzero, many_bugs):

@@ -97,4 +97,5 @@ def test_reproduce_keeps_python_s_allocator_and_no_other_variable(page_of, dangz
     variables = {"PYTHONMALLOC": "malloc", "TOKEN": "a-secret"}
     page = page_of(dangzero.run("/usr/bin/python3", script, env=variables))
     assert paste(dangzero, command(shown_bug(page), "Reproduce")).returncode == 66
+    assert 'pending.index("build")' in words(page.locator(".stack.access .line.here"))[0]
     assert "a-secret" not in page.content()

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from dangzero_cli import schema
+from dangzero_cli.model import explain
 from dangzero_cli.model.finding import Finding
 from dangzero_cli.model.stack import Stack
 from dangzero_cli.model.text import plural
@@ -91,7 +92,7 @@ def _last_title(finding: Finding) -> str:
 
 
 def _lane(stack: Stack | None) -> str:
-    return f"thread {stack.thread}" if stack and stack.thread is not None else "thread ?"
+    return (stack and explain.thread(stack)) or "thread ?"
 
 
 def _centre(column: int, columns: int) -> float:
