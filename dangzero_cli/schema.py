@@ -67,6 +67,12 @@ KINDS = {
     if macro == "KIND"
 }
 ACCESSES = tuple(row[1] for macro, row in _rows("kinds.def") if macro == "ACCESS")
+# What the program is or does, and the cure.
+OBSTACLES = {
+    row[0]: (row[1], row[2]) for macro, row in _rows("obstacles.def") if macro == "OBSTACLE"
+}
+SANITIZERS = {row[0]: row[1] for macro, row in _rows("obstacles.def") if macro == "SANITIZER"}
+FOREIGN_LOADERS = {row[1]: row[0] for macro, row in _rows("obstacles.def") if macro == "LOADER"}
 
 
 def options_with(trait: str) -> list[OptionSpec]:

@@ -7,13 +7,8 @@ from pathlib import Path
 from dangzero_cli.errors import NotExecutableError, NotFoundError, UncheckableError
 from dangzero_cli.launch.elf import Elf
 from dangzero_cli.launch.program import Program
+from dangzero_cli.schema import FOREIGN_LOADERS, OBSTACLES, SANITIZERS
 
-_SANITIZERS = {
-    "asan": "AddressSanitizer",
-    "tsan": "ThreadSanitizer",
-    "msan": "MemorySanitizer",
-    "lsan": "LeakSanitizer",
-}
 _GLIBC_LOADER = ("ld-linux", "ld-2.", "ld.so")
 
 # Why a program cannot be checked, and the cure.
@@ -30,7 +25,8 @@ def refuse_uncheckable(program: Program) -> None:
         subject = (
             "it" if program.binary == program.executable else f"its interpreter {program.binary}"
         )
-        raise UncheckableError(f"cannot check {program.executable}: {subject} {reason}", cure)
+        message = f"cannot check {program.executable}: {subject} {reason}"
+        raise UncheckableError(message, f"{cure.capitalize()}.")
 
 
 def _privilege(path: str) -> Obstacle | None:
@@ -39,11 +35,11 @@ def _privilege(path: str) -> Obstacle | None:
     if os.statvfs(path).f_flag & os.ST_NOSUID:
         return None
     if status.st_mode & stat.S_ISUID and status.st_uid != os.getuid():
-        return "is setuid", "Run it as its owner, or run a copy without the setuid bit."
+        return OBSTACLES["SETUID"]
     if status.st_mode & stat.S_ISGID and status.st_gid != os.getgid():
-        return "is setgid", "Run it in its group, or run a copy without the setgid bit."
+        return OBSTACLES["SETGID"]
     if os.getuid() != 0 and _has_capabilities(path):
-        return "has file capabilities", "Run it as root, or run a copy, which has none."
+        return OBSTACLES["CAPABILITIES"]
     return None
 
 
@@ -56,16 +52,16 @@ def _has_capabilities(path: str) -> bool:
 
 def _linking(path: str, elf: Elf) -> Obstacle | None:
     if not elf.is_native:
-        what = "built for another architecture" if elf.is_64_bit else "32-bit, another architecture"
-        return f"is {what}", "Build it for x86-64."
+        return OBSTACLES["FOREIGN"]
     if elf.loader is None:
         if os.path.basename(path).startswith(_GLIBC_LOADER):
             return None
         if not elf.is_loadable:
             raise NotExecutableError(f"{path}: an object file, not a program", "Link it first.")
-        return "is statically linked", "Link it without -static, so that it loads glibc's malloc."
-    if os.path.basename(elf.loader).startswith("ld-musl"):
-        return "uses musl, not glibc", "Build it against glibc."
+        return OBSTACLES["STATIC"]
+    for part, obstacle in FOREIGN_LOADERS.items():
+        if part in elf.loader:
+            return OBSTACLES[obstacle]
     if not os.path.exists(elf.loader):
         raise NotFoundError(f"{path}: its loader {elf.loader} was not found")
     return None
@@ -75,11 +71,9 @@ def _allocator(path: str, elf: Elf) -> Obstacle | None:
     own_malloc = elf.defines("malloc")
     # A sanitizer that is linked in statically need not export its name.
     contents = Path(path).read_bytes() if own_malloc else b""
-    for short, name in _SANITIZERS.items():
+    for short, name in SANITIZERS.items():
         needed = elf.mentions(f"lib{short}.so") or elf.mentions(f"libclang_rt.{short}")
         if needed or f"__{short}_init".encode() in contents:
-            return f"is built with {name}, which has its own malloc", "Build it without -fsanitize."
-    if own_malloc:
-        cure = "Build it with the system's malloc, or link its allocator as a shared library."
-        return "has its own malloc", cure
-    return None
+            what, cure = OBSTACLES["SANITIZED"]
+            return what % name, cure
+    return OBSTACLES["OWN_MALLOC"] if own_malloc else None

@@ -1,10 +1,12 @@
 """A program that cannot be checked is refused with the reason, and is never called clean."""
 
 import os
+import re
 import shutil
 
 import pytest
 
+from dangzero_cli.schema import OBSTACLES
 from tests.cli.common import BUGS, LIBRARY_FLAGS, PROGRAMS
 from tests.support import compile_program
 
@@ -34,11 +36,23 @@ def assert_refused(result, status, reason):
         (BUGS, ["-fsanitize=address"], "AddressSanitizer"),
         (BUGS, ["-fsanitize=address", "-static-libasan"], "AddressSanitizer"),
         (BUGS, ["-fsanitize=thread"], "ThreadSanitizer"),
+        (BUGS, ["-fsanitize=leak"], "LeakSanitizer"),
         (PROGRAMS / "own_malloc.c", ["-s"], "its own malloc"),
     ],
 )
-def test_uncheckable_builds(dangzero, source, flags, reason):
-    assert_refused(dangzero.run(compile_program(source, *flags)), 125, reason)
+def test_uncheckable_builds_are_refused_and_as_children_named_in_the_same_words(
+    dangzero, source, flags, reason
+):
+    program = compile_program(source, *flags)
+
+    refusal = dangzero.run(program)
+    as_child = dangzero.run("sh", "-c", '"$0"; true', program)
+
+    assert_refused(refusal, 125, reason)
+    what, cure = re.search(r": (it .*)\n +(.*)\.\n", refusal.stderr).groups()
+    if "-static-libasan" in flags:  # it exports no name by which the runtime could tell
+        what, cure = OBSTACLES["OWN_MALLOC"]
+    assert f"{what}; {cure}".lower() in as_child.stderr.lower()
 
 
 def test_a_refusal_replaces_the_last_clean_verdict(dangzero, bugs):

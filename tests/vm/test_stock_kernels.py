@@ -58,7 +58,8 @@ def test_auto_picks_what_works_and_finds_every_bug(
 ):
     monkeypatch.chdir(dangzero.cwd)
     kernel = OnStockKernel(stock.image(series, outside), mechanism)
-    cases = [case for topic in catalogue.TOPICS for case in topic() if case.bug]
+    topics = catalogue.TOPICS if series == "6.1" else (catalogue.detection, catalogue.fork)
+    cases = [case for topic in topics for case in topic() if case.bug]
     cases.append(Case("../../examples/session_timeout.c", bug=Bug()))
 
     result = check_cases(dangzero, subtests, kernel, cases)

@@ -101,7 +101,8 @@ void arguments_check(const char *name, const char *letters, const long *argument
 
 bool arguments_check_data(const char *name, const char *letters, const long *arguments,
                           struct call call) {
-    if (!letters[0] || (letters[1] != 'b' && letters[1] != 'v' && letters[1] != 'm'))
+    size_t at = letters[0] && letters[0] != 'b';
+    if (letters[at] != 'b' && letters[at] != 'v' && letters[at] != 'm')
         return false;
-    return check(&(struct suspect){name, call, 0}, letters[1], &arguments[1]);
+    return check(&(struct suspect){name, call, 0}, letters[at], &arguments[at]);
 }

@@ -3,6 +3,7 @@
 #include "os/lock.h"
 #include "os/symbols.h"
 #include "os/sys.h"
+#include "process/obstacles.h"
 #include "process/skip.h"
 #include "run/journal.h"
 #include "run/options.h"
@@ -13,6 +14,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum {
@@ -49,13 +52,14 @@ static uint64_t offset_of(const Elf64_Phdr *segments, uint64_t address) {
     return 0;
 }
 
-/* Whether the string of any of the first entries with `tag` contains `text`. */
-static bool names(long file, const Elf64_Phdr *segments, int64_t tag, const char *text) {
+/* The first answer that `judge` has for a string of the first entries with `tag`, or NULL. */
+static const char *judge_names(long file, const Elf64_Phdr *segments, int64_t tag,
+                               const char *(*judge)(const char *name)) {
     Elf64_Dyn entries[64] = {0};
     const Elf64_Phdr *dynamic = segment_of(segments, PT_DYNAMIC);
     if (!dynamic ||
         !read_at(file, entries, lesser(sizeof entries, dynamic->p_filesz), dynamic->p_offset))
-        return false;
+        return NULL;
     uint64_t strings = 0;
     for (size_t i = 0; i < COUNT_OF(entries); i++)
         if (entries[i].d_tag == DT_STRTAB)
@@ -63,45 +67,55 @@ static bool names(long file, const Elf64_Phdr *segments, int64_t tag, const char
     for (size_t i = 0; strings && i < FIRST_NEEDED; i++) {
         char name[32] = {0};
         if (entries[i].d_tag == tag &&
-            read_at(file, name, sizeof name - 1, strings + entries[i].d_un.d_val) &&
-            strstr(name, text))
-            return true;
+            read_at(file, name, sizeof name - 1, strings + entries[i].d_un.d_val) && judge(name))
+            return judge(name);
     }
-    return false;
+    return NULL;
+}
+
+static const char *if_glibcs_loader(const char *name) {
+    return strstr(name, "ld-linux") ? "" : NULL;
 }
 
 static struct obstacle inspect_elf(long file, const Elf64_Ehdr *header) {
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != ARCH_ELF_MACHINE)
-        return (struct obstacle){"it is a 32-bit program, or one for another architecture; build "
-                                 "it for " ARCH_NAME,
-                                 CHILD_SHUNS_RUNTIME};
+        return (struct obstacle){obstacle_reason(OBSTACLE_FOREIGN), CHILD_SHUNS_RUNTIME};
     Elf64_Phdr segments[MAX_SEGMENTS] = {0};
     read_at(file, segments, lesser(header->e_phnum, MAX_SEGMENTS) * sizeof *segments,
             header->e_phoff);
     const Elf64_Phdr *interpreter = segment_of(segments, PT_INTERP);
-    if (!interpreter && names(file, segments, DT_SONAME, "ld-linux"))
+    if (!interpreter && judge_names(file, segments, DT_SONAME, if_glibcs_loader))
         return NO_OBSTACLE;
     if (!interpreter)
-        return (struct obstacle){"it is statically linked; link it dynamically", CHILD_NAMED};
+        return (struct obstacle){obstacle_reason(OBSTACLE_STATIC), CHILD_NAMED};
     char loader[FIRST_BYTES] = {0};
-    if (read_at(file, loader, sizeof loader - 1, interpreter->p_offset) &&
-        strstr(loader, "ld-musl"))
-        return (struct obstacle){"it uses musl; build it with glibc", CHILD_SHUNS_RUNTIME};
-    if (names(file, segments, DT_NEEDED, "libasan.so") ||
-        names(file, segments, DT_NEEDED, "libtsan.so"))
-        return (struct obstacle){"it is built with a sanitizer, which has its own malloc; build it "
-                                 "without -fsanitize",
-                                 CHILD_SHUNS_RUNTIME};
-    return NO_OBSTACLE;
+    read_at(file, loader, sizeof loader - 1, interpreter->p_offset);
+    const char *reason = obstacle_of_loader(loader);
+    if (!reason)
+        reason = judge_names(file, segments, DT_NEEDED, obstacle_of_library);
+    return reason ? (struct obstacle){reason, CHILD_SHUNS_RUNTIME} : NO_OBSTACLE;
 }
 
-/* The loader ignores LD_PRELOAD then. */
-static bool gains_privilege(const struct stat *status, long file) {
-    long user = status->st_mode & S_ISUID ? status->st_uid : sys(SYS_geteuid);
-    long group = status->st_mode & S_ISGID ? status->st_gid : sys(SYS_getegid);
+static bool is_on_nosuid_mount(long file) {
+    struct statfs mount = {0};
+    sys(SYS_fstatfs, file, &mount);
+    return mount.f_flags & ST_NOSUID;
+}
+
+/* The loader ignores LD_PRELOAD in a program that gains privilege. */
+static const char *privilege_of(const struct stat *status, long file) {
+    bool sets_ids = status->st_mode & (S_ISUID | S_ISGID) && !is_on_nosuid_mount(file);
+    long user = sets_ids && status->st_mode & S_ISUID ? status->st_uid : sys(SYS_geteuid);
+    long group = sets_ids && status->st_mode & S_ISGID ? status->st_gid : sys(SYS_getegid);
     long real_user = sys(SYS_getuid);
-    return user != real_user || group != sys(SYS_getgid) ||
-           (real_user && sys(SYS_fgetxattr, file, "security.capability", NULL, 0) > 0);
+    if (user != real_user)
+        return obstacle_reason(OBSTACLE_SETUID);
+    if (group != sys(SYS_getgid))
+        return obstacle_reason(OBSTACLE_SETGID);
+    if (real_user && sys(SYS_fgetxattr, file, "security.capability", NULL, 0) > 0 &&
+        !is_on_nosuid_mount(file))
+        return obstacle_reason(OBSTACLE_CAPABILITIES);
+    return NULL;
 }
 
 static char *interpreter_in(char *line) {
@@ -124,9 +138,9 @@ static struct obstacle inspect(int directory, const char *path, int interpreters
 
     struct obstacle obstacle = {NULL, CHILD_UNKNOWN};
     bool is_script = strncmp(first.text, "#!", 2) == 0;
-    if (!is_script && gains_privilege(&status, file))
-        obstacle = (struct obstacle){
-            "it is setuid, setgid or has capabilities; run a copy without them", CHILD_NAMED};
+    const char *privilege = is_script ? NULL : privilege_of(&status, file);
+    if (privilege)
+        obstacle = (struct obstacle){privilege, CHILD_NAMED};
     else if (strncmp(first.text, ELFMAG, SELFMAG) == 0)
         obstacle = inspect_elf(file, &first.header);
     if (*path && file >= 0)

@@ -2,12 +2,11 @@
 
 #include "os/lock.h"
 #include "os/symbols.h"
+#include "process/obstacles.h"
 #include "process/operators.h"
 #include "run/journal.h"
 
 #define OPERATOR_NEW "_Znwm"
-
-static const char *const SANITIZERS[] = {"__asan_init", "__tsan_init", "__lsan_init"};
 
 /* jemalloc's and tcmalloc's own calls that take a pointer, which might be one of ours. */
 static const char *const PRIVATE_CALLS[] = {"mallocx", "dallocx", "sdallocx",  "rallocx",
@@ -50,12 +49,11 @@ static bool is_imported(const char *name) {
 }
 
 const char *other_allocators_find(void) {
-    for (size_t i = 0; i < COUNT_OF(SANITIZERS); i++)
-        if (symbols_definer(symbols_executable(), SANITIZERS[i]))
-            return "it is built with a sanitizer, which has its own malloc; build it without "
-                   "-fsanitize";
+    const char *sanitized = obstacle_of_loaded_sanitizer();
+    if (sanitized)
+        return sanitized;
     if (symbols_definer(symbols_executable(), "malloc") != symbols_runtime())
-        return "it has its own malloc; build it to use the system's";
+        return obstacle_reason(OBSTACLE_OWN_MALLOC);
     const struct link_map *other = other_allocator();
     for (size_t i = 0; other && i < COUNT_OF(PRIVATE_CALLS); i++)
         if (symbols_defined_in(other, PRIVATE_CALLS[i]) && is_imported(PRIVATE_CALLS[i]))
