@@ -66,7 +66,7 @@ static void write_to_the_oldest(void) {
         opaque(malloc(8));
     }
     for (int i = 0; i < SIZE; i++) {
-        WRITE(objects[0] + i);
+        WRITE(opaque(objects[0]) + i);
     }
 }
 
@@ -106,7 +106,7 @@ int main(int argc, char **argv) {
     if (strstr(then, "count") || is(then, "threads")) {
         print_open_ones();
     } else if (strstr(then, "newest") || strstr(then, "oldest")) {
-        READ(objects[strstr(then, "newest") ? 2 * (frees - 1) : 0] + 8); /* USE */
+        READ(opaque(objects[strstr(then, "newest") ? 2 * (frees - 1) : 0]) + 8); /* USE */
     } else if (is(then, "free-again")) {
         free(objects[0]);
     } else if (is(then, "stale-write")) {
