@@ -61,7 +61,8 @@ static void *worker(void *unused) {
 APART static void keep(void) {
     static char chunk[32];
     queue = new_request(new_request(NULL));
-    cursor = (char *)malloc(50) + 20;
+    cursor = malloc(50);
+    cursor += 20;
     table = calloc(100000, sizeof *table);
     table[77777] = malloc(3);
     mapped = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

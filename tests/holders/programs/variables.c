@@ -38,7 +38,7 @@ APART static void *make(size_t size) {
 }
 
 APART void run(volatile struct request by_value) {
-    sink = by_value.work->name[2]; /* USE */
+    sink = (unsigned char)by_value.work->name[2]; /* USE */
 }
 
 /* Leaves its caller's registers alone. */
