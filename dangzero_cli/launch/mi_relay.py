@@ -2,7 +2,7 @@
 
 GDB announces a stop before the extension has acted on it. So the announcement is held back, and
 GDB is asked which frame is selected once it takes commands again. The stops from which the
-extension goes on by itself never reach the IDE. All else passes unchanged.
+extension goes on by itself never reach the IDE.
 """
 
 import contextlib
@@ -22,6 +22,7 @@ _PROMPT = "(gdb)"
 _LAST_WORDS_SECONDS = 2
 _OUR_TOKENS = 770_000_000
 _LET_EXTENSION_GO_ON = '-interpreter-exec console "python dangzero_gdb.control.ide.after_stop()"'
+_CHANGES = ("=memory-changed", "=cmd-param-changed")
 _RESULT = re.compile(r"(\d*)\^(\w+)")
 # At a silent breakpoint, GDB says no more than `*stopped`.
 _ALL_STOPPED = re.compile(r'\*stopped(\s*$|,.*\bthread-id="(\d+)",stopped-threads="all")')
@@ -92,6 +93,8 @@ class _Link:
             was_told_of_stop, self._is_running = not self._held, True
             self._held, self._hidden, self._headline = None, None, ""
             self._tell(line if was_told_of_stop else "")
+        elif line.startswith(_CHANGES) and (self._is_running or self._held):
+            pass  # the extension's own doing, which some IDEs would list in the console
         elif line.startswith("=thread-"):
             self._on_threads_changed(line)
         else:

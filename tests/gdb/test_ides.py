@@ -112,7 +112,7 @@ def test_clion_stops_at_a_double_free_and_at_an_overflow(dangzero, request, is_n
 
         client.ask("-exec-arguments overrun")
         client.resume("-exec-run")
-        stop = client.resume(console("dz rerun overflow"))
+        stop = client.resume('-interpreter-exec --thread 1 --frame 0 console "dz rerun overflow"')
         assert place(stop["frame"]) == at("stops.c", "OVERRUN")
 
 

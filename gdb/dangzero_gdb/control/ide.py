@@ -12,7 +12,7 @@ from pathlib import Path
 import gdb
 from dangzero_cli.common.gdb_options import interpreter
 from dangzero_gdb.guard import guarded
-from dangzero_gdb.program import backtrace
+from dangzero_gdb.program import backtrace, frames
 from dangzero_gdb.story import words
 
 
@@ -56,15 +56,19 @@ def go_on(resume: Callable[[], None]) -> None:
 @guarded
 def after_stop() -> None:
     """The relay calls this before it tells the IDE of a stop."""
-    resume, _State.put_off = _State.put_off, None
-    if resume:
-        resume()
+    action, _State.put_off = _State.put_off, None
+    if action:
+        action()
 
 
 def show_selected_frame() -> None:
     """At a stop of ours. A DAP client shows the first frame that the filters leave."""
     if _interpreter() == "dap":
         backtrace.start_at_selected_frame()
+    elif _State.is_relayed:
+        # After a command with --thread, GDB goes back to what was selected before.
+        shown = gdb.selected_thread(), gdb.selected_frame().level()
+        _State.put_off = functools.partial(frames.select, *shown)
     gdb.execute("frame")
 
 

@@ -79,11 +79,15 @@ def selection_kept() -> Iterator[None]:
     try:
         yield
     finally:
-        thread.switch()
-        frame = gdb.newest_frame()
-        while frame.level() < level and (older := frame.older()):
-            frame = older
-        frame.select()
+        select(thread, level)
+
+
+def select(thread: gdb.InferiorThread, level: int) -> None:
+    thread.switch()
+    frame = gdb.newest_frame()
+    while frame.level() < level and (older := frame.older()):
+        frame = older
+    frame.select()
 
 
 def _is_tail_call(frame: gdb.Frame) -> bool:
