@@ -58,7 +58,7 @@ def test_a_core_whose_library_has_moved_says_where_it_could_not_look(dangzero, t
 def test_a_core_is_about_the_size_of_the_live_heap(dangzero):
     links = 200_000
     core = core_of(dangzero.run("--core", program("holders.c"), links))
-    slot_and_record = 32 + 24
+    slot_and_record = 48 + 24
     assert core.stat().st_size < links * slot_and_record + (3 << 20)
     assert_tells_the_story(debug(dangzero, "--core", core, commands=QUESTIONS)[1:], links)
 

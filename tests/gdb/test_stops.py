@@ -11,7 +11,7 @@ LEVELS = ["-O0", "-O2"]
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_use_after_free_stops_at_its_instruction_with_its_story(dangzero, backend, level):
-    commands = ["frame", "x/i $pc", "dz why", "print *remembered", "continue"]
+    commands = ["frame", "x/i $pc", "dz why", "print *account", "continue"]
     stop, frame, instruction, again, dead, end = debug(
         dangzero,
         "--backend",
@@ -82,6 +82,13 @@ def test_a_backtrace_has_only_the_runtimes_entry_point(dangzero):
     assert "dangzero_notice" in whole
     number = re.search(r"(#\d+) .* double_free", short)[1]
     assert f"{number} double_free" in section(stop, "Freed again in thread 1")
+
+
+def test_next_leaves_the_call_in_which_it_stopped(dangzero):
+    commands = ["dz rerun free", "next", "output $dz_freed(account)"]
+    *_, step, freed = debug(dangzero, program("stops.c"), "use_after_free", commands=commands)
+    assert step.endswith("sink++;\n")
+    assert freed == "1"
 
 
 def test_a_stripped_program_gets_module_and_offset(dangzero, backend):

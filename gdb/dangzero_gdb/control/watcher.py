@@ -41,7 +41,8 @@ class Watcher:
 
     def __init__(self) -> None:
         self.findings_shown = self.runtime_starts = 0
-        self._is_in_call = False
+        # The thread that last stopped inside the runtime, while its caller's frame was shown.
+        self._in_call: gdb.InferiorThread | None = None
         # The processes that kept no freed contents until we attached.
         self._made_to_keep: set[int] = set()
         self._signals = Signals()
@@ -146,7 +147,8 @@ class Watcher:
     def _on_stop(self, event: gdb.StopEvent) -> None:
         notice, self._stopped_for = self._stopped_for, None
         at_fault = isinstance(event, gdb.SignalEvent) and event.stop_signal in FAULTS
-        was_in_call, self._is_in_call = self._is_in_call, notice is not None
+        was_in_call = self._in_call is not None and self._in_call == gdb.selected_thread()
+        self._in_call = gdb.selected_thread() if notice else None
         is_plain = type(event) is gdb.StopEvent
         if notice:
             self._act_on(runtimes.current(), notice)
