@@ -16,6 +16,8 @@ AFL = {
     "AFL_NO_UI": "1",
     "AFL_BENCH_UNTIL_CRASH": "1",
 }
+# libFuzzer's own stack trace starts a symboliser, which may outlive it.
+NO_SYMBOLISER = {"UBSAN_OPTIONS": "symbolize=0"}
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +26,7 @@ def fuzzer():
 
 
 def test_libfuzzer_saves_the_input(dangzero, fuzzer, backend, tmp_path):
-    result = dangzero.run("--backend", backend, "--abort", fuzzer, "-seed=1")
+    result = dangzero.run("--backend", backend, "--abort", fuzzer, "-seed=1", env=NO_SYMBOLISER)
     (saved,) = tmp_path.glob("crash-*")
     assert saved.read_bytes().startswith(b"[")
     assert (result.status, result.finding["kind"]) == (66, "use-after-free")
@@ -34,7 +36,7 @@ def test_libfuzzer_saves_the_input(dangzero, fuzzer, backend, tmp_path):
 def test_it_does_for_a_finding_inside_free_too(dangzero, fuzzer, tmp_path):
     (tmp_path / "corpus").mkdir()
     (tmp_path / "corpus/input").write_text("{}")
-    result = dangzero.run("--abort", fuzzer, "corpus", env={"TWO_BUGS": "1"})
+    result = dangzero.run("--abort", fuzzer, "corpus", env=NO_SYMBOLISER | {"TWO_BUGS": "1"})
     assert [saved.read_text() for saved in tmp_path.glob("crash-*")] == ["{}"]
     assert (result.finding["kind"], result.run["unchecked"]) == ("double-free", [])
 
