@@ -68,6 +68,12 @@ def of_coverage(manifest: Manifest, counters: Counters, *, explained: bool) -> I
         yield Gap(f"--sample left {plural(unprotected, 'object')} unprotected", excused=True)
     elif manifest.options.mode == "detect" and unprotected and not explained:
         yield Gap(f"{plural(unprotected, 'object')} had no alias, and went unchecked")
+    if counters.unguarded:
+        yield Gap(
+            f"--bounds left {plural(counters.unguarded, 'object')} without a guard, the commonest "
+            "first, as it met its budget of memory (--bounds-memory) or of mappings "
+            "(vm.max_map_count)"
+        )
 
 
 def of_mode(manifest: Manifest) -> Iterator[Gap]:

@@ -45,6 +45,7 @@ class Counters(Struct, frozen=True, kw_only=True):
     lost: int
     mechanisms: tuple[str, ...]
     coverage: Coverage
+    unguarded: int
     scans: Scans
     # Freed objects that were opened again, and the fewest frees for which one had stayed closed.
     reopened: int
@@ -121,6 +122,7 @@ class Journal:
             ),
             reopened=reopened,
             least_reopened_age=words[_LAYOUT["WORD_LEAST_REOPENED_AGE"]],
+            unguarded=words[_LAYOUT["WORD_UNGUARDED"]],
             scans=Scans(
                 count=words[_LAYOUT["WORD_SCANS"]],
                 total_ns=words[_LAYOUT["WORD_SCAN_NS"]],

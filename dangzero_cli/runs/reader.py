@@ -80,6 +80,9 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
         processes=counters.processes,
         mechanisms=counters.mechanisms,
         coverage=counters.coverage,
+        guarded=None
+        if manifest.options.bounds == "none"
+        else max(counters.coverage.objects - counters.unguarded, 0),
         scans=counters.scans,
         warnings=tuple(dict.fromkeys(gap.text for gap in warned)),
         unchecked=tuple(dict.fromkeys(unchecked)),

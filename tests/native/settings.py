@@ -57,6 +57,7 @@ REVOKE = {name: Setting(name, ("--revoke", name), mechanism=name) for name in ME
 HARDEN = Setting("harden", ("--mode", "harden"))
 SURVIVE = Setting("survive", ("--mode", "survive"))
 SAMPLE = Setting("sample", ("--sample",))
+BOUNDS = [Setting(f"bounds-{side}", ("--bounds", side)) for side in ("after", "before")]
 KEEP_GOING = Setting("keep-going", ("--keep-going",))
 
 BACKENDS = [HOST, KML]

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from tests.native.cases import FINDING_STATUS
-from tests.native.settings import HARDEN, HOST, KML, REVOKE, SAMPLE, SURVIVE, on
+from tests.native.settings import BOUNDS, HARDEN, HOST, KML, REVOKE, SAMPLE, SURVIVE, on
 from tests.real.planting import assert_planted_bug_found, with_planted_bug
 from tests.real.toolchains import COMMANDS
 
@@ -39,6 +39,13 @@ def test_unchanged_and_wholly_protected(dangzero, setting, name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_unchanged_in_the_other_modes_and_mechanisms(dangzero, setting, name):
     assert_unchanged(dangzero, setting, name)
+
+
+@on(*BOUNDS)
+@pytest.mark.parametrize("name", COMMANDS)
+def test_unchanged_between_guards(dangzero, setting, name):
+    run = assert_unchanged(dangzero, setting, name).run
+    assert run["coverage"]["protected"] == run["coverage"]["objects"]
 
 
 @on(KML)

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from tests.native.cases import FINDING_STATUS
-from tests.native.settings import HARDEN, HOST, KEEP_GOING, REVOKE, SAMPLE, SURVIVE, on
+from tests.native.settings import BOUNDS, HARDEN, HOST, KEEP_GOING, REVOKE, SAMPLE, SURVIVE, on
 from tests.real.planting import assert_planted_bug_found, with_planted_bug
 from tests.real.servers import TIMEOUT, Memcached, Nginx, Redis, free_port, is_listening
 from tests.support import wait_until
@@ -35,7 +35,7 @@ def serve(dangzero, setting, server, command):
     return dangzero.report(directory)
 
 
-@on(*REVOKE.values(), HOST.reclaiming(1000), HARDEN, SURVIVE, SAMPLE)
+@on(*REVOKE.values(), HOST.reclaiming(1000), HARDEN, SURVIVE, SAMPLE, *BOUNDS)
 def test_it_serves_as_it_does_natively(dangzero, setting, server):
     report = serve(dangzero, setting, server, server.command)
     (run,) = report["runs"]
