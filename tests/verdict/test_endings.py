@@ -197,3 +197,17 @@ def test_run_prints_the_whole_of_a_leak(dangzero):
     result = dangzero.run("--leaks", build("leaks/through_helpers.c"))
     assert "1,000,010 bytes in 1,001 objects" in result.stderr
     assert "10 bytes in 1 object" not in result.stderr.replace(",010 bytes", "")
+
+
+@on(*BACKENDS)
+def test_a_fault_on_an_address_that_is_not_canonical_has_none(dangzero, setting):
+    result = setting.run(dangzero, *Way("wild").command("main"))
+    (crash,) = result.run["crashes"]
+    assert (crash["signal"], crash["address"]) == (signal.SIGSEGV, None)
+    assert "0x0" not in result.stderr
+
+
+def test_a_handler_that_displaces_ours_is_told(dangzero):
+    result = dangzero.run("--strict", build("ending/races.c"), "displaced")
+    assert result.status == UNCHECKED_STATUS
+    assert "replaced our handler" in result.stderr

@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 from collections.abc import Iterator
-from pathlib import Path
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -29,10 +29,11 @@ from dangzero_cli.runs.journal import Journal
 
 def check(settings: Settings) -> int:
     """Run the program, write the logs, and return the exit status."""
-    options, out = _options(settings)
+    options, given = _options(settings)
     text = TextLog(settings)
     follower = Follower(settings, _log(settings, text))
-    with Session.start(settings.program, options, out) as session:
+    with Session.start(settings.program, options, given["out"]) as session:
+        session.strict = given["strict"]
         outcome = _launch(session, settings, follower, text)
         journal = Journal(session.launch.journal)
         follower.settle(journal.new_events())
@@ -82,7 +83,7 @@ def _launch(session: Session, settings: Settings, follower: Follower, text: Text
     return outcome
 
 
-def _options(settings: Settings) -> tuple[Options, Path | None]:
+def _options(settings: Settings) -> tuple[Options, dict[str, Any]]:
     """By way of `run`'s own command line, so that its variables apply."""
     try:
         arguments = [*_run_arguments(settings), "--", *settings.program]
@@ -101,7 +102,7 @@ def _options(settings: Settings) -> tuple[Options, Path | None]:
         leak_findings=tuple(sorted(counted)),
         skip_descendants=True,
     )
-    return options, given["out"]
+    return options, given
 
 
 def _run_arguments(settings: Settings) -> Iterator[str]:

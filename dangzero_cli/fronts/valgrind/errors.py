@@ -81,8 +81,10 @@ def of_finding(finding: Finding, instruction: str) -> Error:
 def of_crash(crash: Crash, access: Access | None, instruction: str) -> Error:
     """Memcheck reports a wild access as an error before it lets the process die."""
     stack = crash.stack or Stack()
-    where = Aside(f"Address {crash.address or 0:#x} is not stack'd, malloc'd or (recently) free'd")
-    return Error(*_access(access, _size(stack, instruction)), stack, (where,))
+    where = "The address is unknown: it is not canonical, or the signal was sent"
+    if crash.address is not None:
+        where = f"Address {crash.address:#x} is not stack'd, malloc'd or (recently) free'd"
+    return Error(*_access(access, _size(stack, instruction)), stack, (Aside(where),))
 
 
 def of_leak(leak: Finding, number: int, total: int) -> Error:

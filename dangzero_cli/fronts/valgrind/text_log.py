@@ -94,8 +94,8 @@ class TextLog:
         yield ""
         name = signal_name(process.signal)
         yield f"Process terminating with default action of signal {process.signal} ({name})"
-        if crash and crash.signal == signal.SIGSEGV:
-            yield f" Access not within mapped region at address 0x{crash.address or 0:X}"
+        if crash and crash.signal == signal.SIGSEGV and crash.address is not None:
+            yield f" Access not within mapped region at address 0x{crash.address:X}"
         yield from self._stack(crash.stack if crash else None)
 
     def _leak_summary(self, process: Process) -> Iterator[str]:

@@ -22,6 +22,7 @@ from dangzero_gdb.tables.objects import HeapObject, Moment
 
 _DEEPEST_FRAME = 64
 _FAULT_SIGNALS = (7, 11)  # SIGBUS and SIGSEGV
+_SI_KERNEL, _NO_ADDRESS = 0x80, -1
 
 # The write that `rerun overflow` caught last, of which the runtime knows nothing yet.
 _caught: list[Finding] = []
@@ -41,6 +42,8 @@ def current_finding(runtime: Runtime) -> Finding:
     address = _fault_address()
     if address is not None and (found := _undiagnosed(runtime, address)):
         return found
+    if address == _NO_ADDRESS:
+        raise RefusalError("the fault has no address, as for a pointer that is not canonical")
     if address is not None:
         raise RefusalError(f"the fault at {address:#x} is in no freed object")
     if not recent:
@@ -85,6 +88,8 @@ def _fault_address() -> int | None:
     with contextlib.suppress(gdb.error):
         info = gdb.parse_and_eval("$_siginfo")
         if int(info["si_signo"]) in _FAULT_SIGNALS and int(info["si_code"]) > 0:
+            if int(info["si_code"]) == _SI_KERNEL:
+                return _NO_ADDRESS
             return unsigned(info["_sifields"]["_sigfault"]["si_addr"])
     return None
 

@@ -11,8 +11,8 @@
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
-/* The kernel's frame with AVX-512, and our first few. */
-#define LEAST_SIGNAL_STACK (5 * KIB)
+/* Two of the kernel's frames with AVX-512, as the thread may be stopped in our handler. */
+#define LEAST_SIGNAL_STACK (8 * KIB)
 
 /* The owned signals that each handler's mask was meant to have. */
 static signal_set meant_masks[NSIG];

@@ -52,6 +52,8 @@ int main(int count, char **arguments) {
         race_with_frees();
         return 0;
     }
+    if (is(arguments[1], "displaced"))
+        return (int)syscall(SYS_rt_sigaction, SIGSEGV, (void *[4]){_exit}, NULL, sizeof(long));
     if (is(arguments[1], "protected"))
         return (int)syscall(SYS_mprotect, (uintptr_t)malloc(100) / PAGE * PAGE, PAGE, PROT_NONE);
     for (uintptr_t seed = 1; seed <= 3; seed++)

@@ -96,6 +96,8 @@ static void end_by_signal(const char *way) {
             kill(getpid(), plain[i].number);
     if (is(way, "segv"))
         READ(NULL);
+    if (is(way, "wild"))
+        READ(0xdeadbeefdeadbeef);
     if (is(way, "ill"))
         __builtin_trap();
     if (is(way, "pipe"))
