@@ -1,13 +1,16 @@
 /* A seeded fault injector. Preloaded, it puts itself between a program and whichever allocator that
  * has, by rewriting the program's own references to the malloc family. For one thread only.
  *
- *   INJECT="FAULT BYTES ONE_IN SEED"
+ *   INJECT="FAULT BYTES ONE_IN SEED [MOST]"
  *   short     the object is BYTES shorter than was asked for
  *   overrun   BYTES are written past the end of the new object
  *   early     the object is freed at once, and the program's own free of it is dropped
+ *   read      the object's first byte is read just after the program has freed it
+ *   write     or written
  *
  * At exit it prints the numbers of allocations and of faults on stderr. */
 #include <link.h>
+#include <malloc.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -23,9 +26,11 @@ enum {
 static enum {
     SHORT,
     OVERRUN,
-    EARLY
+    EARLY,
+    READ,
+    WRITE
 } fault;
-static size_t bytes, one_in, allocations, faults;
+static size_t bytes, one_in, most, allocations, faults;
 static uint64_t random_state;
 
 /* The addresses are inverted, so that only the program's pointers can keep an object. */
@@ -39,13 +44,13 @@ static bool is_chosen(size_t size) {
     allocations++;
     random_state = random_state * 6364136223846793005 + 1442695040888963407;
     bool chosen = (random_state >> 33) % one_in == 0 && (fault != SHORT || size > bytes) &&
-                  early_count < MAX_EARLY;
+                  early_count < MAX_EARLY && (!most || faults < most);
     faults += chosen;
     return chosen;
 }
 
 static void *injected_malloc(size_t size) {
-    bool chosen = is_chosen(size);
+    bool chosen = fault < READ && is_chosen(size);
     char *volatile object = malloc(chosen && fault == SHORT ? size - bytes : size);
     if (chosen && object && fault == OVERRUN)
         memset(object + size, 'A', bytes);
@@ -70,8 +75,14 @@ static bool take_early(const void *object, size_t *size) {
 
 static void injected_free(void *object) {
     size_t size = 0;
+    bool is_used = fault >= READ && object && malloc_usable_size(object) && is_chosen(0);
+    volatile char *volatile stale = object;
     if (!take_early(object, &size))
         free(object);
+    if (is_used && fault == WRITE)
+        *stale = 'A'; /* NOLINT(clang-analyzer-unix.Malloc): that is the fault */
+    else if (is_used)
+        (void)*stale; /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 static void *injected_calloc(size_t count, size_t size) {
@@ -126,10 +137,12 @@ __attribute__((constructor)) static void start(void) {
     char *plan = getenv("INJECT");
     if (!plan)
         return;
-    fault = *plan == 's' ? SHORT : *plan == 'o' ? OVERRUN : EARLY;
+    static const char INITIALS[] = "soerw";
+    fault = strchr(INITIALS, *plan) - INITIALS;
     bytes = strtoul(plan + strcspn(plan, " "), &plan, 10);
     one_in = strtoul(plan, &plan, 10);
     random_state = strtoul(plan, &plan, 10) * 0x9e3779b97f4a7c15;
+    most = strtoul(plan, &plan, 10);
     for (const struct link_map *module = _r_debug.r_map; module; module = module->l_next) {
         if (is_the_programs(module->l_name)) {
             redirect(module, DT_JMPREL, DT_PLTRELSZ);
