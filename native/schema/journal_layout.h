@@ -66,6 +66,13 @@ enum journal_layout {
     JOURNAL_STRIPE_WORDS = 8,
     JOURNAL_STRIPE_PROTECTED = 0,
     JOURNAL_STRIPE_UNPROTECTED = 1,
+    JOURNAL_STRIPE_AT_ONCE = 2, /* with --fast: frees that were revoked before they returned */
+    JOURNAL_STRIPE_QUEUED = 3,  /* and those that waited for a batch */
+
+    /* The bounds of a thread's queue under --fast, which the verdict states. */
+    JOURNAL_QUEUE_OBJECTS = 16384,
+    JOURNAL_QUEUE_BYTES = 1048576,
+    JOURNAL_QUEUE_MILLISECONDS = 100,
 
     JOURNAL_MECHANISM_GUARD = 1,
     JOURNAL_MECHANISM_UFFD = 2,

@@ -67,6 +67,10 @@ struct backend {
     /* Keeps closed pages out of reach at no cost in mappings, so that their borders can go. Needs
      * the runtime lock. May be NULL. */
     bool (*poison)(struct view_memory *view, size_t page, size_t count);
+    /* Empties the page table but for what is revoked; the rest comes back when it is touched. May
+     * be NULL. */
+    void (*unload)(struct view_memory *view);
+
     /* Before the first revocation, of `page`, in a view of a huge span. May be NULL. */
     void (*split)(struct view_memory *view, size_t page);
 

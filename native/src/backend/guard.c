@@ -1,6 +1,7 @@
 /* Revokes with guard regions (Linux 6.15): one system call, and no mapping is split. */
 #include "backend/mechanisms.h"
 
+#include "os/memory.h"
 #include "os/sys.h"
 #include "run/budget.h"
 
@@ -60,6 +61,10 @@ static void split(struct view_memory *view, size_t page) {
         host_advise(view, page, 1, MADV_POPULATE_WRITE);
 }
 
+static void unload(struct view_memory *view) {
+    memory_discard(view->base, VIEW_BYTES);
+}
+
 const struct backend guard_backend = {
     .name = "guard",
     .mechanism = JOURNAL_MECHANISM_GUARD,
@@ -74,5 +79,6 @@ const struct backend guard_backend = {
     .reopen = reopen,
     .revoke_all = revoke_all,
     .reopen_all = reopen_all,
+    .unload = unload,
     .split = split,
 };

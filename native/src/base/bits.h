@@ -1,4 +1,4 @@
-/* Bitmaps as arrays of 64-bit words. Nothing here is atomic unless its name says so. */
+/* Bitmaps as arrays of 64-bit words. Nothing here is atomic. */
 #pragma once
 
 #include "base/base.h"
@@ -17,11 +17,6 @@ INLINE void bits_set(uint64_t *bits, size_t index) {
 
 INLINE void bits_clear(uint64_t *bits, size_t index) {
     bits[index / WORD_BITS] &= ~((uint64_t)1 << (index % WORD_BITS));
-}
-
-INLINE void bits_set_atomic(uint64_t *bits, size_t index) {
-    __atomic_fetch_or(&bits[index / WORD_BITS], (uint64_t)1 << (index % WORD_BITS),
-                      __ATOMIC_RELEASE);
 }
 
 /* `count` ones, from 1 to a word's worth. */

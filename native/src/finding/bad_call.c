@@ -2,6 +2,7 @@
  * kernel. */
 #include "finding/evidence.h"
 #include "finding/finding.h"
+#include "finding/stale.h"
 #include "heap/canary.h"
 #include "os/lock.h"
 #include "os/maps.h"
@@ -47,7 +48,7 @@ static void report_bad_free(uintptr_t address, struct call call, bool absorbed) 
         finding.object = (struct object){0};
     if (finding.object.freed && finding.object.address == address)
         finding.kind = FINDING_DOUBLE_FREE;
-    else
+    else if (!stale_explain_pointer(address, &finding))
         finding.region = region_name(address, call);
     finding_report(&finding);
 }
@@ -66,8 +67,9 @@ bool finding_check_argument(uintptr_t address, const char *name, struct call cal
                               .address = address,
                               .call_frame = call.frame,
                               .call_name = name};
-    if (!evidence_find(address, &finding.object) || !finding.object.freed ||
-        !finding.object.record || !object_reaches(&finding.object, address))
+    bool is_freed = evidence_find(address, &finding.object) && finding.object.freed &&
+                    finding.object.record && object_reaches(&finding.object, address);
+    if (!is_freed && !stale_explain_pointer(address, &finding))
         return false;
     finding.moment = finding_moment(stack_of_call(call));
     finding_report(&finding);

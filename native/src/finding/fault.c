@@ -5,6 +5,7 @@
 #include "finding/keep_going/step.h"
 #include "finding/libc/libc_call.h"
 #include "finding/scripted.h"
+#include "finding/stale.h"
 #include "os/disposition.h"
 #include "os/lock.h"
 #include "os/thread.h"
@@ -58,13 +59,15 @@ static __attribute__((noinline)) bool handle(const siginfo_t *info, ucontext_t *
         return false;
     struct evidence evidence;
     struct finding finding = {.context = context, .signal = info};
-    if (!evidence_gather(info, context, &evidence) || !diagnose(&evidence, &finding))
+    bool is_stale =
+        info->si_code == SEGV_MAPERR && stale_explain_pointer((uintptr_t)info->si_addr, &finding);
+    if (!is_stale && !(evidence_gather(info, context, &evidence) && diagnose(&evidence, &finding)))
         return false;
     if (finding.kind != FINDING_HEAP_OVERFLOW || !libc_call_covers_fault()) {
         finding.moment = finding_moment(stack_of_fault(context));
         finding_report(&finding);
     }
-    if (options.keep_going && !step_over(&finding, context))
+    if (options.keep_going && (is_stale || !step_over(&finding, context)))
         finding_end_process();
     return true;
 }

@@ -5,6 +5,7 @@
 #include "finding/event.h"
 #include "finding/keep_going/seen.h"
 #include "finding/scripted.h"
+#include "heap/free_paths.h"
 #include "os/check.h"
 #include "os/lock.h"
 #include "os/sys.h"
@@ -46,6 +47,9 @@ static void run_with_room(void (*function)(void *), const void *argument) {
 static const struct holders *find_holders(const struct finding *finding) {
     static struct holders holders;
     static uint64_t spent_ns;
+    /* Without either, our own part of the stack would pass for the program's. */
+    if (!finding->context && !finding->call_frame)
+        return NULL;
     if (!kind_has(finding->kind, DANGLES) || !finding->object.record ||
         spent_ns > HOLDERS_BUDGET_NS || !world_stop())
         return NULL;
@@ -89,6 +93,8 @@ static void record(void *argument) {
     ASSERT_SIGNALS_BLOCKED();
     const struct finding *finding = argument;
     journal_add(JOURNAL_WORD_FINDINGS, 1);
+    if (options.fast && finding->object.freed)
+        free_path_keep_exact(finding->object.allocation.stack, finding->object.release.stack);
     coverage_flush();
     bool wants_core = options.core && !kind_has(finding->kind, SUMMARY) && !finding->absorbed;
     const char *core = wants_core ? core_write(finding) : NULL;

@@ -42,3 +42,17 @@ bool canary_resembles(uintptr_t word);
 
 /* Writes the canary's bytes alone, leaving the object as it is. */
 void canary_repair(uintptr_t object, size_t size);
+
+INLINE void granules_clear(uintptr_t start, size_t count) {
+    enum {
+        WORTH_A_CALL = 8
+    };
+    if (count >= WORTH_A_CALL) {
+        __builtin_memset((void *)start, 0, count * GRANULE);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        ((granule_value *)start)[i] = (granule_value){0};
+        KEEP_LOOP();
+    }
+}

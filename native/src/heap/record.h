@@ -1,7 +1,7 @@
 /* An object's history, packed into three words. */
 #pragma once
 
-#include "base/base.h"
+#include "os/shared_word.h"
 
 enum record_state {
     RECORD_UNUSED,
@@ -76,7 +76,7 @@ INLINE bool record_close(struct record *record, uint64_t shape, struct moment mo
     uint64_t closed =
         (shape & ~SHAPE_MASK(STATE)) | RECORD_FREED | SHAPE_OF(FREE_THREAD, moment_thread(moment));
     if (SHAPE_GET(shape, STATE) != RECORD_LIVE ||
-        !atomic_compare_exchange_strong(&record->shape, &shape, closed))
+        !word_replace((uint64_t *)&record->shape, shape, closed))
         return false;
     atomic_store_explicit(&record->freed, moment_pack(moment), memory_order_release);
     return true;

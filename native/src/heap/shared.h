@@ -14,6 +14,10 @@ size_t shared_size(void);
 long shared_protect(uintptr_t start, size_t size, int protection);
 void shared_discard(uintptr_t start, size_t size);
 
+/* With --fast: if the object on this page waits to be revoked, revokes its view's batch now.
+ * `visit` gets the first stale write to each object. Takes the runtime lock. */
+void shared_close_if_queued(uintptr_t address, void (*visit)(uintptr_t written));
+
 /* The rest need the runtime lock. */
 
 /* Whether there is anything in views yet, and whether a fork has to copy it. */

@@ -4,6 +4,7 @@
 #include "interpose/rules.h"
 #include "os/memory.h"
 #include "os/symbols.h"
+#include "process/idle.h"
 #include "process/resume.h"
 
 #include <poll.h>
@@ -23,7 +24,8 @@
 enum waiting {
     ONCE, /* nothing: it does not wait, or libc or the kernel sees to it */
     RETRY,
-    /* The first argument may be a socket with a timeout. */
+    SLEEPS, /* the same, for a call that may wait for good */
+            /* The first argument may be a socket with a timeout. */
     ACCEPTS,
     CONNECTS,
     /* As those, and the transfer may have been partial. */
@@ -68,7 +70,7 @@ static long finish_transfer(const struct wrapped *wrapped, const long *a, long d
 
 static SLOW_PATH long carry_on(struct wrapped *wrapped, const long *a, long result) {
     while (wrapped->waiting != ONCE && resume_is_due(errno)) {
-        if (wrapped->waiting != RETRY && !resume_socket((int)a[0], events_of(wrapped))) {
+        if (wrapped->waiting >= ACCEPTS && !resume_socket((int)a[0], events_of(wrapped))) {
             if (wrapped->waiting == CONNECTS && errno == EAGAIN)
                 errno = EINPROGRESS;
             return -1;
@@ -100,8 +102,16 @@ static SLOW_PATH long complete_aside(struct wrapped *wrapped, const long *a) {
     return result;
 }
 
+static void prepare_to_wait(const struct wrapped *wrapped, int file) {
+    if (events_of(wrapped) == POLLIN)
+        idle_before_read(file);
+    else
+        idle_before_wait(wrapped->waiting == SLEEPS);
+}
+
 static long perform(struct wrapped *wrapped, const long *arguments, struct call call) {
     int saved_errno = errno;
+    prepare_to_wait(wrapped, (int)arguments[0]);
     bool reported = arguments_check_data(wrapped->name, wrapped->letters, arguments, call);
     struct libc_call bounds = {
         .name = wrapped->name, .call = call, .is_system = !strchr(wrapped->letters, 'f')};

@@ -1,6 +1,7 @@
 /* The calls that wait for a child. A child that a signal ended cannot say so itself. */
 #include "finding/arguments.h"
 #include "os/symbols.h"
+#include "process/idle.h"
 #include "run/roster.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 
 static pid_t reap(const char *name, const uintptr_t *frame, pid_t wanted, int *status, int options,
                   struct rusage *usage) {
+    idle_before_wait(!(options & WNOHANG));
     int unwanted = 0;
     status = status ? status : &unwanted;
     pid_t child = NEXT(wait4)(wanted, status, options, usage);
@@ -42,6 +44,7 @@ EXPORT pid_t wait4(pid_t wanted, int *status, int options, struct rusage *usage)
 }
 
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options) {
+    idle_before_wait(!(options & WNOHANG));
     int result = NEXT(waitid)(type, id, info, options);
     if (result == 0 && info && info->si_pid &&
         (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED))

@@ -7,6 +7,7 @@
 #include "process/allocator.h"
 #include "process/finish.h"
 #include "process/fork.h"
+#include "process/idle.h"
 #include "process/sandbox.h"
 #include "run/coverage.h"
 
@@ -63,6 +64,7 @@ static void perform(void *argument) {
 }
 
 static long fork_by(void *function, bool is_bare, const long arguments[MAX_ARGUMENTS]) {
+    idle_before_fork();
     fork_calls_register();
     struct forking_call call = {.function = function, .is_bare = is_bare && runtime_is_checking};
     __builtin_memcpy(call.arguments, arguments, sizeof call.arguments);
@@ -171,6 +173,7 @@ long raw_syscall(long number, long a, long b, long c, long d, long e, long f) {
         return execve((const char *)a, (char *const *)b, (char *const *)c);
     if (number == SYS_execveat)
         return execveat((int)a, (const char *)b, (char *const *)c, (char *const *)d, (int)e);
+    idle_before_syscall(number, b);
     if (unlikely(is_fork(number, a)))
         return fork_by(NEXT(syscall), true, ARGUMENTS(number, a, b, c, d, e, f));
     return NEXT(syscall)(number, a, b, c, d, e, f);

@@ -4,6 +4,7 @@
 #include "finding/libc/formats.h"
 #include "finding/libc/uses.h"
 #include "finding/streams.h"
+#include "process/idle.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -27,6 +28,8 @@ typedef bool rule(struct libc_call *call, const uintptr_t *arguments, uintptr_t 
 #define NOTHING true
 /* It writes out this stream, or all of them for 0. */
 #define FLUSHES(stream) (streams_check(stream, call->name, call->call), true)
+/* It may wait for input from this stream. */
+#define AWAITS(stream) (idle_before_stream((const FILE *)(stream)), true)
 #define WIDE sizeof(wchar_t)
 #define WIDES(count) bytes_of(count, WIDE)
 #define POINTER_AT(address)                                                                        \

@@ -4,6 +4,7 @@
 #include "finding/libc/uses.h"
 #include "os/disposition.h"
 #include "os/symbols.h"
+#include "process/idle.h"
 #include "process/resume.h"
 
 #include <poll.h>
@@ -90,45 +91,53 @@ static NOINLINE long check_array(const char *name, const void *array, long count
 #define OPEN(mask) open_mask(mask, &(sigset_t){0})
 
 EXPORT int poll(struct pollfd *files, nfds_t count, int timeout) {
+    idle_before_poll(files, count, timeout != 0);
     FILLS("poll", files, count);
     WAIT_MS("poll", files, NEXT(poll)(files, count, timeout));
 }
 
 EXPORT int __poll_chk(struct pollfd *files, nfds_t count, int timeout, size_t room) {
+    idle_before_poll(files, count, timeout != 0);
     FILLS("poll", files, count);
     WAIT_MS("poll", files, NEXT(__poll_chk)(files, count, timeout, room));
 }
 
 EXPORT int ppoll(struct pollfd *files, nfds_t count, const struct timespec *timeout,
                  const sigset_t *mask) {
+    idle_before_poll(files, count, true);
     FILLS("ppoll", files, count);
     WAIT_TIMESPEC("ppoll", files, NEXT(ppoll)(files, count, timeout, OPEN(mask)));
 }
 
 EXPORT int __ppoll_chk(struct pollfd *files, nfds_t count, const struct timespec *timeout,
                        const sigset_t *mask, size_t room) {
+    idle_before_poll(files, count, true);
     FILLS("ppoll", files, count);
     WAIT_TIMESPEC("ppoll", files, NEXT(__ppoll_chk)(files, count, timeout, OPEN(mask), room));
 }
 
 /* select itself leaves the remaining time in its argument. */
 EXPORT int select(int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *timeout) {
+    idle_before_wait(true);
     WAIT("select", in ? in : out, NEXT(select)(count, in, out, errors, timeout), (void)0);
 }
 
 EXPORT int pselect(int count, fd_set *in, fd_set *out, fd_set *errors,
                    const struct timespec *timeout, const sigset_t *mask) {
+    idle_before_wait(true);
     WAIT_TIMESPEC("pselect", in ? in : out,
                   NEXT(pselect)(count, in, out, errors, timeout, OPEN(mask)));
 }
 
 EXPORT int epoll_wait(int file, struct epoll_event *events, int most, int timeout) {
+    idle_before_events(file, timeout != 0);
     WAIT_MS("epoll_wait", events,
             FILLS("epoll_wait", events, NEXT(epoll_wait)(file, events, most, timeout)));
 }
 
 EXPORT int epoll_pwait(int file, struct epoll_event *events, int most, int timeout,
                        const sigset_t *mask) {
+    idle_before_events(file, timeout != 0);
     WAIT_MS(
         "epoll_pwait", events,
         FILLS("epoll_pwait", events, NEXT(epoll_pwait)(file, events, most, timeout, OPEN(mask))));
@@ -136,12 +145,14 @@ EXPORT int epoll_pwait(int file, struct epoll_event *events, int most, int timeo
 
 EXPORT int epoll_pwait2(int file, struct epoll_event *events, int most,
                         const struct timespec *timeout, const sigset_t *mask) {
+    idle_before_events(file, true);
     WAIT_TIMESPEC(
         "epoll_pwait2", events,
         FILLS("epoll_pwait2", events, NEXT(epoll_pwait2)(file, events, most, timeout, OPEN(mask))));
 }
 
 EXPORT int sigsuspend(const sigset_t *mask) {
+    idle_before_wait(true);
     WAIT("sigsuspend", mask, NEXT(sigsuspend)(OPEN(mask)), (void)0);
 }
 
@@ -153,24 +164,29 @@ static int after_sigwait(int result) {
 }
 
 EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout) {
+    idle_before_wait(true);
     WAIT_TIMESPEC("sigtimedwait", info, after_sigwait(NEXT(sigtimedwait)(set, info, timeout)));
 }
 
 EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
+    idle_before_wait(true);
     WAIT("sigwaitinfo", info, after_sigwait(NEXT(sigwaitinfo)(set, info)), (void)0);
 }
 
 EXPORT int sigwait(const sigset_t *set, int *signal) {
+    idle_before_wait(true);
     return after_sigwait(NEXT(sigwait)(set, signal));
 }
 
 EXPORT
 int semtimedop(int id, struct sembuf *operations, size_t count, const struct timespec *timeout) {
+    idle_before_wait(true);
     WAIT_TIMESPEC("semtimedop", operations, NEXT(semtimedop)(id, operations, count, timeout));
 }
 
 EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                            struct timespec *remaining) {
+    idle_before_wait(true);
     for (struct timespec rest;;) {
         resume_begin();
         int error = NEXT(clock_nanosleep)(clock, flags, time, remaining ? remaining : &rest);
@@ -183,6 +199,7 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
 
 /* libc's own versions of these call each other directly, and would pass the wrapper above by. */
 EXPORT int nanosleep(const struct timespec *time, struct timespec *remaining) {
+    idle_before_wait(true);
     struct timespec rest, *left = remaining ? remaining : &rest;
     WAIT("nanosleep", time, NEXT(nanosleep)(time, left), time = left);
 }
@@ -197,6 +214,7 @@ EXPORT int thrd_sleep(const struct timespec *time, struct timespec *remaining) {
 }
 
 EXPORT int usleep(useconds_t time) {
+    idle_before_wait(true);
     uint64_t ns = (uint64_t)time * NS_PER_US;
     struct timespec rest = {ns / NS_PER_S, ns % NS_PER_S};
     resume_begin();
@@ -210,6 +228,7 @@ EXPORT int usleep(useconds_t time) {
 }
 
 EXPORT unsigned sleep(unsigned seconds) {
+    idle_before_wait(true);
     struct timespec rest = {seconds, 0};
     resume_begin();
     uint64_t start = sys_monotonic_ns();

@@ -79,6 +79,8 @@ static bool close_record(uintptr_t address, struct call call, stack_id stack) {
 static void unmap(uintptr_t address, stack_id stack) {
     if (!large_revoke(large_at(address)) && stack)
         coverage_count_lost();
+    else if (options.fast)
+        coverage_count_frees(JOURNAL_STRIPE_AT_ONCE, 1);
 }
 
 bool large_object_release(uintptr_t address, struct call call, stack_id stack) {

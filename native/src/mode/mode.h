@@ -21,8 +21,8 @@ struct mode {
     void (*finish)(void);
 };
 
-extern const struct mode detect_mode, bounds_mode, sample_mode, harden_mode, survive_mode,
-    foreign_mode;
+extern const struct mode detect_mode, bounds_mode, fast_mode, sample_mode, harden_mode,
+    survive_mode, foreign_mode;
 
 /* The one in force. */
 extern struct mode mode;

@@ -5,6 +5,7 @@
 #include "heap/aliased/alias.h"
 #include "heap/aliased/guarded.h"
 #include "heap/saved_contents.h"
+#include "mode/fast.h"
 #include "mode/large_object.h"
 #include "mode/mode.h"
 #include "mode/unprotected.h"
@@ -46,23 +47,11 @@ static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment,
     return address;
 }
 
-/* The last owner's pointers would pass for holders, and keep dead aliases. */
-INLINE void clear_contents(uintptr_t address, size_t size) {
-    granule_value *granules = (granule_value *)address;
-    if (size >= TINY_LIMIT) {
-        memset(granules, 0, round_down(size, GRANULE));
-        return;
-    }
-    for (size_t i = 0; i < size / GRANULE; i++) {
-        granules[i] = (granule_value){0};
-        KEEP_LOOP();
-    }
-}
-
 INLINE void *open_object(uintptr_t address, size_t size, stack_id stack, bool is_guarded) {
     /* Counting is atomic, and would wait for the first store to the new page to miss the TLB. */
     struct moment moment = {stack, self.number, coverage_count_protected()};
-    clear_contents(address, size);
+    /* The last owner's pointers would pass for holders, and keep dead aliases. */
+    granules_clear(address, size / GRANULE);
     if (!is_guarded || alias_has_front_canary(address))
         canary_write_front(address);
     if (!is_guarded || alias_has_canary(view_at(address), address, size))
@@ -133,6 +122,8 @@ INLINE void check_canaries(uintptr_t address, uint64_t shape, size_t pages, stru
     if (unlikely(canary_damage(address + shift, SHAPE_GET(shape, SIZE)) |
                  canary_front_damage(address + shift)))
         overflow_examine(address, "free", call);
+    if (options.fast) /* each neighbour costs a miss of the cache, and is checked at its own free */
+        return;
     if (likely(page_in_view(page) > 0)) {
         uint64_t before = record_shape(record - 1);
         size_t back = 1;
@@ -180,6 +171,8 @@ INLINE void close_object(uintptr_t address, uint64_t shape, size_t pages, bool i
     struct moment moment = {stack, self.number, allocations_so_far()};
     if (unlikely(!record_close(record, shape, moment)))
         finding_bad_free(address, call);
+    else if (options.fast && fast_defer(address, size, stack))
+        return;
     else if (unlikely(!alias_revoke(address, slot, pages)) &&
              !mappings_revoke_anyway(address, pages))
         coverage_count_lost();

@@ -20,6 +20,7 @@ void regions_init(bool random_bases) {
     for (enum region_id id = REGION_SIGNAL_STACKS; id < REGION_COUNT; id++)
         regions[id].base = (uintptr_t)region_table(id);
     regions[REGION_GHOSTS].base = SPANS_BASE + HEAP_LIMIT - GIB;
+    regions[REGION_POISON].base = POISON_BASE;
     if (random_bases) {
         regions[REGION_PLAIN].base += random_offset();
         regions[REGION_LARGE].base += random_offset();

@@ -42,6 +42,8 @@ enum region_id {
     REGION_SAVED_CONTENTS,
     REGION_SEEN,
     REGION_SAMPLING,
+    REGION_FREE_PATHS,
+    REGION_QUEUES,
     REGION_CORE,
     REGION_POOL_CHUNKS,
     REGION_LARGE_POOL_CHUNKS,
@@ -53,12 +55,15 @@ enum region_id {
     REGION_SPARSE_STORES, /* mapped by its owner */
     REGION_LARGE_CACHE,   /* likewise */
     REGION_GHOSTS,        /* lies among the spans, so that kml can alias it */
+    REGION_POISON,        /* never mapped: see heap/poison.h */
     REGION_COUNT
 };
 
 /* Inside the range that the KML kernel keeps for aliases. */
 #define ALIASES_BASE (64 * TIB)
 #define ALIASES_LIMIT (4 * TIB)
+#define POISON_BASE (ALIASES_BASE + ALIASES_LIMIT)
+#define POISON_LIMIT (SPANS_BASE - POISON_BASE)
 /* The KML kernel knows this range too: fork must not share its pages. */
 #define SPANS_BASE (80 * TIB)
 #define HEAP_LIMIT TIB /* for each heap that follows it */

@@ -99,6 +99,12 @@ uint64_t sys_monotonic_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
+uint64_t sys_coarse_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint32_t)now.tv_nsec / 1000000;
+}
+
 uint64_t sys_random(void) {
     enum {
         NEVER_BLOCK = 4 /* GRND_INSECURE: a guest that just booted has no entropy yet */

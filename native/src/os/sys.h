@@ -92,6 +92,8 @@ long sys_memory_file(size_t size);
 size_t sys_read_file(const char *path, char *buffer, size_t capacity);
 
 uint64_t sys_monotonic_ns(void);
+/* A few milliseconds behind, and much cheaper. */
+uint64_t sys_coarse_ms(void);
 
 /* A secret number: different in each program, and at each call. */
 uint64_t sys_random(void);

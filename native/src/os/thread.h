@@ -27,6 +27,8 @@ struct thread {
      * this thread counts. */
     uint32_t uncounted;
     _Atomic uint64_t *stripe;
+    /* With --fast: the serial numbers that it has reserved. */
+    uint64_t block_end, serials_left;
     /* The part of the thread's own stack that is known to be readable. */
     uintptr_t stack_low, stack_high;
     bool stack_complete;

@@ -3,6 +3,7 @@
 #include "heap/aliased/alias.h"
 #include "heap/plain/plain.h"
 #include "heap/spare/spare.h"
+#include "mode/fast.h"
 #include "os/disposition.h"
 #include "os/thread_table.h"
 #include "process/start.h"
@@ -15,6 +16,7 @@
 static pthread_key_t exit_key;
 
 static void give_up_caches(void) {
+    fast_thread_exit();
     alias_thread_exit();
     plain_thread_exit();
     coverage_flush();

@@ -24,7 +24,7 @@ static const struct mode *named_mode(void) {
     if (strcmp(options.mode, "detect") == 0 && strcmp(options.bounds, "none") != 0)
         return &bounds_mode;
     if (strcmp(options.mode, "detect") == 0)
-        return options.sample ? &sample_mode : &detect_mode;
+        return options.sample ? &sample_mode : options.fast ? &fast_mode : &detect_mode;
     return strcmp(options.mode, "harden") == 0 ? &harden_mode : &survive_mode;
 }
 
@@ -36,12 +36,15 @@ static const char *prepare(const char *bad_option) {
                  bad_option);
         return message;
     }
-    const struct mode *chosen = named_mode();
 
     const char *problem = other_allocators_find();
     if (problem || (problem = backend_choose()))
         return problem;
 
+    /* Where revoking is no system call, it costs less than the poison would. */
+    options.fast &= backend->maps_spans;
+    const struct mode *chosen = named_mode();
+    options.fast = chosen == &fast_mode;
     regions_init(chosen == &harden_mode);
     canary_init();
     if (!sites_init() || (options.keep_going && !contents_init()) ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "os/thread.h"
+#include "schema/journal_layout.h"
 
 /* False before start-up, and in a process that we only pass calls through. */
 extern bool runtime_is_checking;
@@ -18,12 +19,15 @@ uint64_t coverage_count_protected(void);
 NOINLINE void coverage_count_lost(void);
 /* A freed object was reopened after `age` later frees, while something may have pointed to it. */
 void coverage_count_reopened(uint32_t age);
+/* With --fast. `word` is JOURNAL_STRIPE_AT_ONCE or JOURNAL_STRIPE_QUEUED. */
+void coverage_count_frees(enum journal_layout word, uint64_t amount);
 /* Tells the journal what the calling thread has counted. */
 NOINLINE void coverage_flush(void);
 
 /* The allocations made so far. */
 INLINE uint64_t allocations_so_far(void) {
-    return atomic_load_explicit(&allocation_serial, memory_order_relaxed) + self.uncounted;
+    return atomic_load_explicit(&allocation_serial, memory_order_relaxed) + self.uncounted -
+           self.serials_left;
 }
 
 INLINE void coverage_count_unprotected(void) {

@@ -1,6 +1,7 @@
 #include "scan/mark.h"
 
 #include "base/bits.h"
+#include "heap/poison.h"
 #include "os/check.h"
 #include "os/maps.h"
 #include "os/sys.h"
@@ -58,7 +59,11 @@ static bool cover(void) {
 
 /* A word that points elsewhere marks a spare byte at the end, which saves a branch. */
 INLINE void mark_word(const struct scan *now, uintptr_t word, bool by_caller) {
-    uintptr_t address = untagged(word), offset = address - now->main.base;
+    uintptr_t address = untagged(word);
+    /* Or following it later would blame the alias's next owner. */
+    if (unlikely(address - POISON_BASE < POISON_LIMIT))
+        address = poison_source(address);
+    uintptr_t offset = address - now->main.base;
     if (!by_caller)
         now->main.marks[lesser(offset, now->main.size) >> now->main.shift] = 1;
     else if (offset < now->main.size)

@@ -14,6 +14,10 @@ INLINE granule_value granule_load_unaligned(const void *bytes) {
     return _mm_loadu_si128(bytes);
 }
 
+INLINE granule_value granule_of_words(uintptr_t word) {
+    return _mm_set1_epi64x((long long)word);
+}
+
 /* Bit N is set if byte N of the two differs. */
 INLINE unsigned granule_differences(granule_value a, granule_value b) {
     return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) ^ 0xffff;

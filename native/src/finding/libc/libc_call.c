@@ -2,6 +2,8 @@
 
 #include "arch/arch.h"
 #include "finding/overflow.h"
+#include "finding/stale.h"
+#include "heap/shared.h"
 #include "os/sys.h"
 #include "run/options.h"
 
@@ -37,6 +39,8 @@ bool libc_call_meets_freed(struct libc_call *call, uintptr_t address) {
     struct object nearest = nearest_to(address);
     bool is_freed = nearest.freed && is_near(&nearest, address);
     call->has_freed |= is_freed;
+    if (is_freed) /* so that the call faults, as it would without --fast */
+        shared_close_if_queued(nearest.address, stale_report_write);
     return is_freed;
 }
 

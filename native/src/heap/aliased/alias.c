@@ -36,7 +36,8 @@ INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page,
     owned->taken += pages;
     backend_grant(&view->memory, page, pages);
     /* The next object's TLB miss can overlap with the program's work. */
-    __builtin_prefetch((const void *)view_page(&view->memory, page + pages));
+    __builtin_prefetch((const char *)view_page(&view->memory, page + pages) +
+                       span_tiny_start(page + pages) * GRANULE);
     return view->memory.base + first_granule * GRANULE;
 }
 
@@ -124,7 +125,7 @@ bool alias_revoke(uintptr_t address, struct slot_granules slot, size_t pages) {
         revoked = backend_revoke(&view->memory, page, pages);
         span_release(view->span, slot.first, slot.count);
     }
-    bits_set_atomic(view->dead, page);
+    view_note_page(view->dead, page);
 
     unreported_dead += pages;
     if (unlikely(unreported_dead >= DEAD_BATCH || options.reclaim_after)) {

@@ -121,6 +121,12 @@ static void sweep(const uint8_t *marks) {
             sweep_view(view_get(index), marks + index * VIEW_PAGES);
 }
 
+static void note_tampering(uintptr_t start, size_t size) {
+    for (uintptr_t at = round_down(start, VIEW_BYTES);
+         at < start + size && region_holds(REGION_ALIASES, at); at += VIEW_BYTES)
+        view_at(at)->tampered = true;
+}
+
 const struct heap aliased_heap = {
     .find = find,
     .each_live = each_live,
@@ -131,4 +137,5 @@ const struct heap aliased_heap = {
     .sweep = sweep,
     .region = REGION_ALIASES,
     .mark_shift = __builtin_ctzll(PAGE),
+    .note_tampering = note_tampering,
 };

@@ -3,6 +3,7 @@
 #include "heap/shared.h"
 #include "os/check.h"
 #include "os/memory.h"
+#include "os/shared_word.h"
 #include "os/sys.h"
 #include "run/budget.h"
 
@@ -164,37 +165,39 @@ size_t span_find(size_t index, size_t page, size_t count, size_t alignment) {
 
 static void clear(uint64_t *bits, size_t from, size_t end) {
     for (; from < end; from = bits_next_word(from))
-        __atomic_fetch_and(&bits[from / WORD_BITS], ~bits_mask(from, end), __ATOMIC_RELEASE);
+        word_clear_bits(&bits[from / WORD_BITS], bits_mask(from, end));
 }
 
 bool span_claim(size_t index, size_t first, size_t count) {
     uint64_t *bits = span_bits(index);
     for (size_t at = first, end = first + count; at < end; at = bits_next_word(at)) {
         uint64_t *word = &bits[at / WORD_BITS], mask = bits_mask(at, end);
-        uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
+        uint64_t seen;
         do {
+            seen = __atomic_load_n(word, __ATOMIC_RELAXED);
             if (unlikely(seen & mask)) {
                 clear(bits, first, at);
                 return false;
             }
-        } while (!__atomic_compare_exchange_n(word, &seen, seen | mask, true, __ATOMIC_ACQUIRE,
-                                              __ATOMIC_RELAXED));
+        } while (!word_replace(word, seen, seen | mask));
     }
     return true;
 }
 
 /* A tiny object stays within one word of the bitmap, which is then searched without a loop. */
 size_t span_take_tiny(size_t index, size_t page, size_t count) {
-    uint64_t *bits = span_bits(index);
-    for (size_t at = page * PAGE_WORDS; at < (page + 1) * PAGE_WORDS; at++) {
+    uint64_t *bits = span_bits(index) + page * PAGE_WORDS;
+    size_t start = span_tiny_start(page);
+    uint64_t preferred = UINT64_MAX << start % WORD_BITS;
+    for (size_t step = 0; step <= PAGE_WORDS; step++, preferred = UINT64_MAX) {
+        size_t at = (start / WORD_BITS + step) % PAGE_WORDS;
         uint64_t seen = __atomic_load_n(&bits[at], __ATOMIC_RELAXED);
-        uint64_t places = bits_short_runs(~seen, count);
+        uint64_t places = bits_short_runs(~seen, count) & preferred;
         if (!places)
             continue;
         size_t place = (size_t)__builtin_ctzll(places);
-        if (likely(__atomic_compare_exchange_n(&bits[at], &seen, seen | bits_ones(count) << place,
-                                               false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)))
-            return at * WORD_BITS + place + 1;
+        if (likely(word_replace(&bits[at], seen, seen | bits_ones(count) << place)))
+            return page * PAGE_GRANULES + at * WORD_BITS + place + 1;
     }
     return 0;
 }
@@ -202,8 +205,8 @@ size_t span_take_tiny(size_t index, size_t page, size_t count) {
 void span_release(size_t index, size_t first, size_t count) {
     ASSERT(bits_find(span_bits(index), first, first + count, false) == first + count);
     if (likely(first % WORD_BITS + count <= WORD_BITS))
-        __atomic_fetch_and(&span_bits(index)[first / WORD_BITS],
-                           ~(bits_ones(count) << first % WORD_BITS), __ATOMIC_RELEASE);
+        word_clear_bits(&span_bits(index)[first / WORD_BITS], bits_ones(count)
+                                                                  << first % WORD_BITS);
     else
         clear(span_bits(index), first, first + count);
     struct span *span = span_get(index);

@@ -96,6 +96,13 @@ size_t span_find(size_t index, size_t page, size_t count, size_t alignment);
 /* False if another thread took one of the granules first. */
 bool span_claim(size_t index, size_t first, size_t count);
 
+/* The granule of its page at which the search for a tiny object's place starts. Objects that are
+ * made one after another lie on neighbouring pages, and at one offset they would all compete for a
+ * few sets of the processor's caches. */
+INLINE size_t span_tiny_start(size_t page) {
+    return (page / 16 + page % 16 * 4) % 64 * (PAGE_GRANULES / 64);
+}
+
 /* Both steps at once, for a tiny object with the usual alignment. It may overlook a place. */
 size_t span_take_tiny(size_t index, size_t page, size_t count);
 

@@ -194,12 +194,18 @@ static bool can_unmap(const struct view *view) {
     return view->state == VIEW_IDLE && !view->ghosts && !view_has_live_objects(view);
 }
 
+bool view_unmap_if_dead(struct view *view) {
+    if (!can_unmap(view))
+        return false;
+    unmap(view);
+    return true;
+}
+
 void views_compress(void) {
     ASSERT_LOCKED();
     struct view *view;
     TAILQ_FOREACH (view, &by_age, by_age)
-        if (can_unmap(view))
-            unmap(view);
+        view_unmap_if_dead(view);
 }
 
 static void forget_ready(void) {

@@ -22,7 +22,10 @@ struct view {
     uint64_t available[VIEW_WORDS];
     /* The first pages of freed objects that the reclaimer has not cleared yet. */
     uint64_t dead[VIEW_WORDS];
-    /* Pages that it has cleared. They stay revoked, with their records, until they are needed. */
+    /* With --fast, the first pages of freed objects that are not revoked yet: see batch.h. */
+    uint64_t queued[VIEW_WORDS];
+    /* Dead pages that the reclaimer has cleared. They stay revoked, with their records, until they
+     * are needed. */
     uint64_t stale[VIEW_WORDS];
     /* Pages that stay revoked, for the sake of guarded objects. Only the owner changes this. */
     uint64_t guards[VIEW_WORDS];
@@ -38,7 +41,7 @@ struct view {
     /* No thread has taken it since the last sweep. */
     bool neglected;
     bool has_records;
-    /* The program used mprotect on it. */
+    /* The program used mprotect or mmap on it. */
     bool tampered;
     /* Nothing in it was revoked since it was mapped. */
     bool whole;
@@ -128,6 +131,11 @@ INLINE void view_split(struct view *view, size_t page) {
 /* False if one of them is still open, as for the backend's `revoke`. */
 bool view_revoke_all(struct view *view, const uint64_t pages[VIEW_WORDS]);
 
+/* Sets a bit in one of the bitmaps that any thread writes. */
+INLINE void view_note_page(uint64_t *pages, size_t page) {
+    word_set_bits(&pages[page / WORD_BITS], (uint64_t)1 << page % WORD_BITS);
+}
+
 INLINE bool view_is_mapped(const struct view *view) {
     return view->state == VIEW_OWNED || view->state == VIEW_IDLE;
 }
@@ -146,6 +154,9 @@ struct view *view_acquire(enum tier tier);
 
 /* `has_more` says that the owner did not use all that the view offers. */
 void view_release(struct view *view, bool has_more);
+
+/* Unmaps the view if it has no owner, and all its objects are dead. */
+bool view_unmap_if_dead(struct view *view);
 
 /* Unmaps the views whose objects are all dead: that frees their mappings and page tables. */
 void views_compress(void);

@@ -1,0 +1,51 @@
+/* What --fast fills a freed object with until its alias is revoked. Each word is an address that
+ * always faults and that names the object, so following a stale pointer is a finding too. It is a
+ * canonical user address, as a fault on any other does not say where it was. Takes no lock. */
+#pragma once
+
+#include "arch/arch.h"
+#include "os/region.h"
+
+/* Each alias page has this much of REGION_POISON, so that a pointer may be indexed either way. */
+#define POISON_STRIDE (256 * KIB)
+/* Aligned like an object, and with no low byte that a stale write of 0 would leave as it is. */
+#define POISON_OFFSET 0x1b6d0
+
+/* Aliases further up have no poison, and are revoked at once. */
+INLINE bool poison_serves(uintptr_t object) {
+    return object - ALIASES_BASE < POISON_LIMIT / POISON_STRIDE * PAGE;
+}
+
+INLINE uintptr_t poison_of(uintptr_t object) {
+    return POISON_BASE + (object - ALIASES_BASE) / PAGE * POISON_STRIDE + POISON_OFFSET;
+}
+
+INLINE bool poison_holds(uintptr_t address) {
+    return region_holds(REGION_POISON, address);
+}
+
+/* The first page of the object from which `address` was read. */
+INLINE uintptr_t poison_source(uintptr_t address) {
+    return ALIASES_BASE + (address - POISON_BASE) / POISON_STRIDE * PAGE;
+}
+
+/* These two take the object's bytes, up to the end of the granule in which it ends. */
+INLINE void poison_fill(uintptr_t object, uintptr_t bytes, size_t size) {
+    granule_value poison = granule_of_words(poison_of(object));
+    for (size_t i = 0; i <= size / GRANULE; i++)
+        ((granule_value *)bytes)[i] = poison;
+}
+
+/* Returns the offset of the first byte that was overwritten, or SIZE_MAX. */
+INLINE size_t poison_damage(uintptr_t object, uintptr_t bytes, size_t size) {
+    const granule_value *granules = (const granule_value *)bytes;
+    granule_value poison = granule_of_words(poison_of(object)), changes = {0};
+    for (size_t i = 0; i <= size / GRANULE; i++)
+        changes |= granules[i] ^ poison;
+    if (likely(!granule_differences(changes, (granule_value){0})))
+        return SIZE_MAX;
+    size_t first = 0;
+    while (!granule_differences(granules[first], poison))
+        first++;
+    return first * GRANULE + __builtin_ctz(granule_differences(granules[first], poison));
+}
