@@ -1,5 +1,6 @@
 #include "process/sandbox.h"
 
+#include "backend/fallback.h"
 #include "heap/shared.h"
 #include "os/lock.h"
 #include "os/process.h"
@@ -45,6 +46,7 @@ static bool can_pass_signals_on(void) {
 
 static void prepare(void) {
     sandbox_vouch_for_modules();
+    backend_fall_back();
     if (!can_pass_signals_on())
         fatal_signals_step_aside();
     if (!seccomp_allows(SYS_rt_sigreturn))
