@@ -170,6 +170,7 @@ def build_options(**values: Any) -> Options:
     if sum(len(os.fsencode(pattern)) + 1 for pattern in options.skip) > _MOST_SKIP_BYTES:
         raise click.UsageError(f"--skip takes {_MOST_SKIP_BYTES:,} bytes of patterns: use *.")
     _check_bounds(options)
+    _check_fast(options)
     for name, value in guest.items():
         if value and options.backend != "kml" and _was_typed(name):
             raise click.UsageError(f"--{name} is for the guest: add --backend kml.")
@@ -185,6 +186,15 @@ def _check_bounds(options: Options) -> None:
         raise click.UsageError("--bounds guards every object: use --mode detect, without --sample.")
     if options.bounds_memory and options.bounds == "none":
         raise click.UsageError("--bounds-memory is for --bounds: add --bounds after or before.")
+
+
+def _check_fast(options: Options) -> None:
+    if options.fast and (options.mode != "detect" or options.sample or options.bounds != "none"):
+        raise click.UsageError(
+            "--fast is the default mode in batches: drop --mode, --sample and --bounds."
+        )
+    if options.fast and not options.frames:
+        raise click.UsageError("--fast tells rare frees by their stacks, so not with --frames 0.")
 
 
 def _was_typed(name: str) -> bool:

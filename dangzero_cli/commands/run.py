@@ -62,6 +62,8 @@ def command(
         report = session.finish(outcome)
     progress.conclude(report, named=out is not None)
     run = report.runs[0]
+    for hint in () if quiet else hints.after_run(options, run.coverage.protected):
+        console.note(f"hint: {hint}")
     if strict and run.unexcused and not run.program_exit and not report.new_findings:
         console.note(f"--strict fails the run, with status {run.exit}, for the warnings above")
     sys.exit(run.exit)

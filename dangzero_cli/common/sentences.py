@@ -20,6 +20,8 @@ _NOTICED = {
     "neighbour": "Noticed when its neighbour was freed",
     "exit": "Noticed at exit",
     "compaction": "Noticed when its page was compacted",
+    "batch": "Noticed when its batch was revoked",
+    "pointer": "Noticed when a pointer from it was followed",
 }
 _LEAKS = {
     "indirect": "only lost objects point to",
@@ -67,6 +69,8 @@ def sentence(facts: Facts) -> str:
     if facts.kind == "mismatched-free":
         what = bounds.mismatch(facts.allocated_by or "malloc", facts.claim)
         return f"{_releaser(facts)} of {_an_object(facts)} {what}"
+    if facts.noticed == "pointer":
+        return f"read of a pointer from {_an_object(facts)}"
     if facts.libc_call:
         where = "outside every object" if facts.size is None else _place(facts)
         return f"{facts.access} {where}, in {facts.called}"
@@ -153,8 +157,14 @@ def heading(verb: str, in_thread: str | None, allocations_since: int | None = No
     return f"{text}, {plural(allocations_since, 'allocation')} earlier"
 
 
-def earlier_write(kind: str) -> str:
-    """For a finding that was noticed by the damage that it left."""
+def earlier_access(kind: str, noticed: str) -> str:
+    """For a finding that was noticed by the traces that it left."""
+    if noticed in ("batch", "pointer"):
+        access = "write" if noticed == "batch" else "read"
+        return (
+            f"The {access} came earlier, while the free waited in a queue. "
+            "To stop at it, run again without --fast, or in `dangzero gdb`."
+        )
     cure = "`dz rerun overflow` stops at it" if kind == "heap-overflow" else "it is a finding"
     return f"The write came earlier. In `dangzero gdb`, {cure}."
 

@@ -6,6 +6,7 @@ program runs.
 
 import os
 import re
+import resource
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -14,6 +15,10 @@ from dangzero_cli.common.ownership import is_system_binary
 from dangzero_cli.launch import client_requests
 from dangzero_cli.launch.program import Program
 from dangzero_cli.model.options import Options
+
+# Fewer take under half a second.
+_MANY_OBJECTS = 200_000
+_MOST_SECONDS_FOR_A_REVOCATION = 5e-6
 
 
 class _Switch(Struct):
@@ -43,6 +48,17 @@ def for_program(program: Program, options: Options) -> Iterator[str]:
         )
     if _is_fuzzing(program) and not options.abort:
         yield "libFuzzer saves the input of a finding only if you add --abort"
+
+
+def after_run(options: Options, protected: int) -> Iterator[str]:
+    """What would make the next run faster. Our children are the program and what it waited for."""
+    is_exact = options.mode == "detect" and not (options.fast or options.sample)
+    if not is_exact or options.backend != "host" or options.bounds != "none":
+        return
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    revoking = min(usage.ru_stime, protected * _MOST_SECONDS_FOR_A_REVOCATION)
+    if protected >= _MANY_OBJECTS and revoking > (usage.ru_utime + usage.ru_stime) / 2:
+        yield "most of this run's time went into revoking; --fast does that in batches"
 
 
 def _has_valgrind_pools(program: Program) -> bool:

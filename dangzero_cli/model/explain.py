@@ -125,6 +125,8 @@ def subject(finding: Finding) -> str | None:
     whole = data_names.the_object(f"`{finding.object_type}`", where, freed=bool(stacks.free))
     if finding.kind == "leak":
         return f"{'One' if finding.count > 1 else 'It'} is {whole}."
+    if finding.noticed == "pointer":
+        return None
     part = data_names.part_of(finding.object_field or "", whole, target.offset or 0, target.size)
     return data_names.it_touches(finding.access, part)
 
@@ -147,7 +149,7 @@ def remarks(finding: Finding) -> list[str]:
     if finding.poisoned:
         found.append(sentences.POISONED)
     if finding.noticed:
-        found.append(sentences.earlier_write(finding.kind))
+        found.append(sentences.earlier_access(finding.kind, finding.noticed))
     if len(finding.bytes_by_run) > 1:
         found.append(_bytes_by_run(finding.bytes_by_run))
     if len(finding.processes) > 1 and (smallest := inputs.smallest(finding.processes)):

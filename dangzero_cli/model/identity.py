@@ -57,7 +57,10 @@ def _script_lines(finding: Finding) -> Iterator[str]:
 
 def _place(finding: Finding) -> Iterator[str]:
     stacks = finding.stacks
-    if finding.kind == "leak" or finding.noticed:
+    if finding.noticed and stacks.free:
+        # The use is not known, so the free stands for it.
+        yield from map(_line, _trail(_callers(stacks.free)))
+    elif finding.kind == "leak" or finding.noticed:
         # Where a canary was noticed says nothing about which bug broke it.
         yield from map(_line, _trail(_callers(stacks.alloc), _gives_to_caller))
     elif stacks.access and stacks.free and finding.parting:

@@ -7,7 +7,7 @@ from dangzero_cli.model.text import plural
 from dangzero_cli.model.verdict import MODE_LIMITS
 from dangzero_cli.runs.directory import Manifest, RunDirectory
 from dangzero_cli.runs.events import Event, RefusalEvent, WarningEvent
-from dangzero_cli.runs.journal import Counters, Journal
+from dangzero_cli.runs.journal import Counters, Journal, QueueBounds
 
 
 def warning_text(event: WarningEvent | RefusalEvent) -> str:
@@ -80,6 +80,21 @@ def of_mode(manifest: Manifest) -> Iterator[Gap]:
     """What the mode does not look for."""
     if limit := MODE_LIMITS.get(manifest.options.mode):
         yield Gap(limit, excused=True)
+
+
+def of_queues(manifest: Manifest, counters: Counters) -> Iterator[Gap]:
+    """What --fast gave up. In the guest it changes nothing."""
+    if not manifest.options.fast or manifest.options.backend == "kml":
+        return
+    frees, bounds = counters.revoked_at_once + counters.queued, QueueBounds()
+    # Rounded down, so that 100% means every free.
+    percent = counters.revoked_at_once * 10_000 // frees / 100 if frees else 100
+    yield Gap(
+        f"--fast revoked {percent:g}% of {plural(frees, 'free')} at once; a plain read of another "
+        f"goes unseen until its thread has freed {bounds.objects:,} objects or "
+        f"{bounds.bytes / 2**20:g} MiB more, sleeps, or frees after {bounds.milliseconds} ms",
+        excused=True,
+    )
 
 
 def _incomplete(why: str) -> Gap:

@@ -36,6 +36,14 @@ _KIND = re.compile(rb'"(?:event|kind)": ?"([\w-]{1,40})"')
 _LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
 
+class QueueBounds(Struct, frozen=True):
+    """How long a free may wait under --fast."""
+
+    objects: int = _LAYOUT["QUEUE_OBJECTS"]
+    bytes: int = _LAYOUT["QUEUE_BYTES"]
+    milliseconds: int = _LAYOUT["QUEUE_MILLISECONDS"]
+
+
 class Counters(Struct, frozen=True, kw_only=True):
     """What the runtime counted, over all processes."""
 
@@ -50,6 +58,9 @@ class Counters(Struct, frozen=True, kw_only=True):
     # Freed objects that were opened again, and the fewest frees for which one had stayed closed.
     reopened: int
     least_reopened_age: int
+    # The frees under --fast.
+    revoked_at_once: int
+    queued: int
 
 
 class Seat(Struct, frozen=True, kw_only=True):
@@ -123,6 +134,8 @@ class Journal:
             reopened=reopened,
             least_reopened_age=words[_LAYOUT["WORD_LEAST_REOPENED_AGE"]],
             unguarded=words[_LAYOUT["WORD_UNGUARDED"]],
+            revoked_at_once=_stripe_sum(words, "STRIPE_AT_ONCE"),
+            queued=_stripe_sum(words, "STRIPE_QUEUED"),
             scans=Scans(
                 count=words[_LAYOUT["WORD_SCANS"]],
                 total_ns=words[_LAYOUT["WORD_SCAN_NS"]],

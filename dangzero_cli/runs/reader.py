@@ -53,6 +53,7 @@ def build_report(directory: RunDirectory, manifest: Manifest, records: Records) 
     warned = [*gaps.told_by_runtime(events.values()), *map(Gap, manifest.warnings), *incomplete]
     explained = not all(gap.excused for gap in warned)
     warned += gaps.of_coverage(manifest, counters, explained=explained)
+    warned += gaps.of_queues(manifest, counters)
     roster = journal.roster()
     may_be_running = bool(roster.seats) and is_mapped(journal.path)
     unchecked = [

@@ -34,14 +34,17 @@ def resolve_finding(event: FindingEvent, symbols: Symbolizer) -> Finding:
         alloc=space.stack(event.stacks.get("alloc"), event.script.get("alloc", ())),
     )
     holders, described = space.holders_and_type(event, stacks)
+    target, field = event.object, (described.path or None) if described else None
+    if target and event.noticed == "pointer":  # Poison names its object, but not the place in it.
+        target, field = replace(target, offset=None), None
     finding = Finding(
         kind=event.kind,
         access=event.access,
         count=event.count,
         address=event.address,
-        object=event.object,
+        object=target,
         object_type=described.type if described else None,
-        object_field=(described.path or None) if described else None,
+        object_field=field,
         stacks=stacks,
         parting=find_parting(stacks),
         holders=holders,

@@ -10,6 +10,7 @@ INK = "#777b82"
 SERIES = {
     "harden": ("--mode harden", "#b862b0", "x"),
     "sample": ("--sample", "#1a9c74", "+"),
+    "fast": ("--fast", "#c9a400", "^"),
     "detect": ("dangzero", "#2f81f7", "o"),
     "mprotect": ("with mprotect", "#8a8fe8", "."),
     "valgrind": ("Valgrind", "#d9730d", "D"),

@@ -8,7 +8,10 @@ from tests.bench.sections import SECTIONS
 from tests.bench.tools import BenchError
 from tests.support import ROOT
 
-PAGES = [ROOT / name for name in ("README.md", "docs/performance.md", "docs/benchmark.md")]
+PAGES = [
+    ROOT / name
+    for name in ("README.md", "docs/performance.md", "docs/benchmark.md", "docs/modes.md")
+]
 _MARKED = re.compile(r"(<!-- table:(\S+) -->)((?:(?!<!-- table:).)*?)(<!-- end -->)", re.DOTALL)
 
 
@@ -21,6 +24,10 @@ def all_tables(results):
         targets += SECTIONS[name].targets(results[name]["figures"])
     if "workloads" in results and "memory" in results:
         tables |= summary.tables(results["workloads"]["figures"], results["memory"]["figures"])
+    if "workloads" in results and "found" in results:
+        tables["choice"] = summary.choice(
+            results["workloads"]["figures"], results["found"]["figures"]
+        )
     if targets:
         tables["targets"] = targets_table(targets)
     return tables | {"machine": _machine_table({name: results[name] for name in present})}

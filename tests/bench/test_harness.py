@@ -21,7 +21,7 @@ NO_STARTUP = {"cpu": 0, "wall": 0}
 
 def workload_row(**cpu):
     seconds = {"native": 1, "floor": 3, "detect": 4, "sample": 1.1, "harden": 1.2, "valgrind": 36}
-    seconds |= cpu
+    seconds |= {"fast": 2, **cpu}
     counts = {"allocations": 10, "protected": 10, "scans": 1, "scan_seconds": 0.1}
     rest = {"longest_pause": 0.1, "same_output": True, **counts}
     return {tool: {"cpu": spent, **rest} for tool, spent in seconds.items()}
@@ -53,13 +53,13 @@ def test_coverage_is_never_rounded_up_to_all():
 
 def test_the_mean_is_geometric_and_the_worst_workload_is_named():
     figures = workload_figures()
-    figures["workloads"]["jq"] = workload_row(detect=36)
-    mean, _, worst, *_ = workloads.targets(figures)
-    assert mean.value == pytest.approx(9 ** (12 / 13))
+    figures["workloads"]["jq"] = workload_row(detect=36, fast=36)
+    mean, fast_mean, worst, *_ = workloads.targets(figures)
+    assert (mean.value, fast_mean.value) == pytest.approx((9 ** (12 / 13), 18 ** (12 / 13)))
     assert worst.row() == [
-        "Faster than Valgrind, worst workload (jq)",
+        "`--fast`: faster than Valgrind, worst workload (jq)",
         "1.0x",
-        "at least 1.5x",
+        "at least 6x",
         "**missed**",
     ]
 

@@ -51,13 +51,14 @@ MPROTECT = dangzero(
     heading="with `mprotect`",
     summary="dangzero on older kernels and in their containers (`mprotect`)",
 )
+FAST = dangzero("fast", "--fast", heading="`--fast`", summary="dangzero `--fast`")
 SAMPLE = dangzero("sample", "--sample", heading="`--sample`", summary="dangzero `--sample`")
 HARDEN = dangzero(
     "harden", "--mode", "harden", heading="harden", summary="dangzero `--mode harden`"
 )
 VALGRIND = Tool("valgrind", ("valgrind", "--quiet"), heading="Valgrind", summary="Valgrind")
 # Each gets a column in the tables of workloads and a row in the summary, once it is measured.
-COMPARED = (DETECT, MPROTECT, SAMPLE, HARDEN, VALGRIND)
+COMPARED = (DETECT, MPROTECT, FAST, SAMPLE, HARDEN, VALGRIND)
 
 
 @dataclass(frozen=True)

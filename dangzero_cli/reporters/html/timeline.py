@@ -79,7 +79,8 @@ def _story(finding: Finding) -> list[tuple[str, str, Stack | None]]:
         story.append(("free", "Freed", stacks.free))
     if finding.noticed:
         # A canary shows the damage later, so the stack is not the culprit's.
-        return [*story, ("access", "Written", None), ("noticed", "Damage noticed", stacks.access)]
+        verb = "Read" if finding.access == "read" else "Written"
+        return [*story, ("access", verb, None), ("noticed", "Damage noticed", stacks.access)]
     return [*story, ("access", _last_title(finding), stacks.access)]
 
 

@@ -217,7 +217,7 @@ def _remarks(runtime: Runtime, finding: Finding, guilty: gdb.Frame | None) -> It
             finding.overrun_address - other.address, other.size, site and site.label
         )
     if finding.noticed:
-        yield sentences.earlier_write(finding.kind)
+        yield sentences.earlier_access(finding.kind, finding.noticed)
     if finding.absorbed:
         yield sentences.ABSORBED
     if not guilty:

@@ -7,6 +7,7 @@ Each has `measure(plan)`, which returns figures that JSON can hold, and `tables(
 from tests.bench.sections import (
     asan,
     fork,
+    found,
     fuzzing,
     kml,
     long_runs,
@@ -16,6 +17,7 @@ from tests.bench.sections import (
     scaling,
     script,
     startup,
+    threaded,
     workloads,
 )
 
@@ -27,6 +29,8 @@ SECTIONS = {
     "script": script,
     "nginx": nginx,
     "scaling": scaling,
+    "threaded": threaded,
+    "found": found,
     "fork": fork,
     "asan": asan,
     "fuzzing": fuzzing,

@@ -11,6 +11,7 @@ TOOLS = {
     "no checker": NATIVE,
     "AddressSanitizer": ASAN,
     "dangzero `--abort`": dangzero("detect", "--abort"),
+    "dangzero `--abort --fast`": dangzero("fast", "--abort", "--fast"),
     "dangzero `--abort --sample`": dangzero("sample", "--abort", "--sample"),
 }
 

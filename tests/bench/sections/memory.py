@@ -16,7 +16,7 @@ from tests.bench.figures import (
 )
 from tests.bench.footprint import peak_memory
 from tests.bench.plan import prepared
-from tests.bench.tools import COMPARED
+from tests.bench.tools import COMPARED, FAST
 
 ALLOWED_FACTOR = 1.5
 ALLOWED_BYTES = 16e6
@@ -57,7 +57,12 @@ def targets(figures):
     of_valgrind = mean_ratio(rows, "detect", "valgrind", "program")
     harden = mean_ratio(rows, "harden", measure="program")
     doubt = doubt_about(rows)
+    fast = [mean_ratio(rows, "fast", "detect", "program")] if FAST in measured_tools(rows) else []
     return [
+        *(
+            Target("`--fast` against the default, memory", each, "at most", 1.15, doubt=doubt)
+            for each in fast
+        ),
         Target("Memory against Valgrind's", of_valgrind, "under", 1, doubt=doubt),
         Target("Memory against 1.5x native + 16 MB", of_allowance, "at most", 1, doubt=doubt),
         Target("`harden` against native, memory", harden, "at most", 1.6, doubt=doubt),

@@ -2,6 +2,7 @@
 
 from tests.bench import timing
 from tests.bench.figures import (
+    Target,
     amount,
     coverage,
     milliseconds,
@@ -10,9 +11,12 @@ from tests.bench.figures import (
     table,
     times,
 )
-from tests.bench.tools import DETECT, NATIVE, own_program
+from tests.bench.tools import DETECT, FAST, NATIVE, own_program
 
 TOOLS = (NATIVE, DETECT)
+LABELS = {"native": "native", "detect": "dangzero", "fast": "dangzero `--fast`"}
+# Its pairs are so short that it needs more of them.
+FAST_PAIRS = 5_000_000
 # Each case's pairs for a thread, live objects for a thread, and threads.
 CASES = {
     "one": (500_000, 1000, 1),
@@ -26,7 +30,13 @@ def measure(plan):
     figures = {}
     for case, (pairs, live, threads) in CASES.items():
         job = own_program("pairs", plan.scaled(pairs), plan.scaled(live), threads)
-        runs = timing.take_turns(timing.under(TOOLS, job), plan.repeats)
+        jobs = timing.under(TOOLS, job)
+        if case in ("one", "two"):
+            jobs["fast"] = (
+                FAST,
+                own_program("pairs", plan.scaled(FAST_PAIRS), plan.scaled(live), threads),
+            )
+        runs = timing.take_turns(jobs, plan.repeats)
         figures[case] = {
             name: timing.printed_medians(its) | timing.counted(its[0]) | {"cpu": its[0].cpu}
             for name, its in runs.items()
@@ -39,18 +49,24 @@ def tables(figures):
     return {"threads": _threads_table(figures), "live": _live_table(figures)}
 
 
-def targets(_figures):
-    return []
+def targets(figures):
+    if "fast" in figures["one"]:
+        one, two = _rates(figures, "fast")
+        yield Target("`--fast`: two allocating threads against one", two / one, "at least", 1.5)
+
+
+def _rates(figures, tool):
+    return [
+        1e9 * figures[case]["threads"] / figures[case][tool]["wall_ns"] for case in ("one", "two")
+    ]
 
 
 def _threads_table(figures):
     lines = []
-    for tool, label in (("native", "native"), ("detect", "dangzero")):
-        one, two = (
-            1e9 * figures[case]["threads"] / figures[case][tool]["wall_ns"]
-            for case in ("one", "two")
-        )
-        lines.append([label, amount(one), amount(two), times(two / one)])
+    for tool, label in LABELS.items():
+        if tool in figures["one"]:
+            one, two = _rates(figures, tool)
+            lines.append([label, amount(one), amount(two), times(two / one)])
     return table(["Pairs a second", "one thread", "two threads", "two against one"], lines)
 
 

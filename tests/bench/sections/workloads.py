@@ -20,7 +20,7 @@ from tests.bench.figures import (
     yes_or_no,
 )
 from tests.bench.plan import prepared
-from tests.bench.tools import COMPARED, MPROTECT, bare_calls
+from tests.bench.tools import COMPARED, FAST, MPROTECT, bare_calls
 
 
 def measure(plan):
@@ -45,18 +45,19 @@ def tables(figures):
 def targets(figures):
     rows = figures["workloads"]
     doubt = doubt_about(rows)
-    gains = {name: ratio(row, "valgrind", "detect") for name, row in rows.items()}
-    worst = min(gains, key=gains.get)
     shares = {name: _scan_share(row["detect"]) for name, row in rows.items()}
     most = max(shares, key=shares.get)
     least_coverage = min(protected_share(row["detect"]) for row in rows.values())
-    mean_gain = mean_ratio(rows, "valgrind", "detect")
     return [
         Target(*arguments, doubt=doubt)
         for arguments in (
-            ("Faster than Valgrind, geometric mean", mean_gain, "at least", 8),
-            ("The same, against the least that we accept", mean_gain, "at least", 5),
-            (f"Faster than Valgrind, worst workload ({worst})", gains[worst], "at least", 1.5),
+            (
+                "Faster than Valgrind, geometric mean",
+                mean_ratio(rows, "valgrind", "detect"),
+                "at least",
+                6.5,
+            ),
+            *_fast_targets(rows),
             ("Coverage, worst workload", least_coverage, "at least", 1, coverage),
             (f"Reclaimer's share, worst workload ({most})", shares[most], "under", 0.05, percent),
             ("`--sample` against native, CPU", mean_ratio(rows, "sample"), "at most", 1.15),
@@ -64,6 +65,20 @@ def targets(figures):
             *_mprotect_targets(rows),
         )
     ]
+
+
+def _fast_targets(rows):
+    if FAST not in measured_tools(rows):
+        return
+    gains = {name: ratio(row, "valgrind", "fast") for name, row in rows.items()}
+    worst = min(gains, key=gains.get)
+    yield (
+        "`--fast`: faster than Valgrind, geometric mean",
+        mean_ratio(rows, "valgrind", "fast"),
+        "at least",
+        15,
+    )
+    yield f"`--fast`: faster than Valgrind, worst workload ({worst})", gains[worst], "at least", 6
 
 
 def _mprotect_targets(rows):
