@@ -4,7 +4,7 @@ import pytest
 
 from tests.native.batch import check_cases, run_batch
 from tests.native.cases import FINDING_STATUS, Bug, Case, build
-from tests.native.settings import EVERY_MECHANISM, HOST, REVOKE, on
+from tests.native.settings import EVERY_MECHANISM, HOST, KML, REVOKE, on
 
 SOURCE = "bounds/guarded.c"
 each_side = pytest.mark.parametrize("side", ["after", "before"])
@@ -53,6 +53,14 @@ def test_past_its_budget_it_guards_the_rare_site_and_gives_the_share(dangzero, l
     assert 4000 < run["guarded"] <= 32 * 256 + 3000
     assert f"{run['guarded']:,} guarded (" in result.stderr
     assert any("without a guard" in gap for gap in run["unchecked"])
+
+
+@on(KML)
+def test_it_keeps_within_a_machine_that_is_too_small_for_every_guard(dangzero, setting):
+    command = (build(SOURCE), "rare", "after", 32)
+    result = setting.run(dangzero, "--memory", "160M", "--bounds", "after", *command)
+    assert result.finding["message"] == "read at offset 32 of a 32-byte object"
+    assert 1000 < result.run["guarded"] < 160 * 256 / 4
 
 
 @pytest.mark.parametrize(
