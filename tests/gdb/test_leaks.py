@@ -49,8 +49,8 @@ def test_leaks_of_a_running_server_which_then_goes_on(dangzero, tmp_path):
     assert later == live
 
 
-@pytest.mark.parametrize("mode", ["detect", "harden"])
-def test_a_program_without_leaks_has_none(dangzero, mode):
+@pytest.mark.parametrize("option", ["--mode=detect", "--mode=harden", "--bounds=after"])
+def test_a_program_without_leaks_has_none(dangzero, option):
     commands = ["break greet", "run", "dz leaks"]
-    *_, listing = debug(dangzero, "--mode", mode, program("holders.c"), 5000, commands=commands)
+    *_, listing = debug(dangzero, option, program("holders.c"), 5000, commands=commands)
     assert listing.startswith("No leaks")

@@ -78,6 +78,7 @@ def test_break_free_stops_for_each_watched_object(dangzero, backend):
 OVERRUNS = {
     "loop": ("LOOP", "It writes `name[10]`, past the end of the `char[10]`"),
     "at_exit": ("EXIT", "write at offset 10 of a 10-byte object"),
+    "before": ("BEFORE", "It writes `kept[-1]`, before the `char[10]`"),
     "large": ("LARGE", "write at offset 200010 of a 200010-byte object"),
     "thread": ("LOOP", "scribble"),
     "far": ("FAR", "It writes `objects[0]["),

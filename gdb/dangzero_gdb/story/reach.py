@@ -37,6 +37,7 @@ def find_lost(runtime: Runtime) -> list[Lost]:
     mappings = memory.data_ranges()
     registers, dead = _threads(mappings)
     heaps = list(filter(None, map(runtime.region, _ALIASED_AND_OTHER_HEAPS)))
+    has_litter = any(runtime.state("finding_count"))
     roots = [each & _ADDRESS_MASK for each in registers]
     in_heap: list[tuple[int, int]] = []
     for area, is_heap in areas.of_program(runtime, mappings):
@@ -45,10 +46,15 @@ def find_lost(runtime: Runtime) -> list[Lost]:
             if is_heap:
                 in_heap += found
             else:
-                roots += (value for place, value in found if not is_runtime(gdb.solib_name(place)))
+                roots += (value for place, value in found if _is_root(place, has_litter))
     graph = _Graph(runtime, sorted(in_heap))
     graph.follow(roots + graph.lent_by_pools())
     return graph.lost()
+
+
+def _is_root(place: int, has_litter: bool) -> bool:
+    """The runtime's data has the argument of a starting thread, and what findings left there."""
+    return not (has_litter and is_runtime(gdb.solib_name(place)))
 
 
 def _threads(mappings: list[range]) -> tuple[list[int], list[range]]:

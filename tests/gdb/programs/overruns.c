@@ -41,6 +41,12 @@ static void at_exit(void) {
     sink++;
 }
 
+static void before(void) {
+    kept = malloc(10);
+    kept[last - 11] = 0; /* BEFORE */
+    free(kept);
+}
+
 static void large(void) {
     kept = malloc(200010);
     kept[200000 + last] = 0; /* LARGE */
@@ -102,8 +108,8 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } CASES[] = {
 #define CASE(function) {#function, function}
-        CASE(loop),   CASE(counter), CASE(at_exit), CASE(large),
-        CASE(thread), CASE(far),     CASE(child),   CASE(kernel),
+        CASE(loop), CASE(counter), CASE(at_exit), CASE(large),  CASE(thread),
+        CASE(far),  CASE(child),   CASE(kernel),  CASE(before),
     };
     for (size_t i = 0; argc > 1 && i < sizeof CASES / sizeof *CASES; i++)
         if (strcmp(argv[1], CASES[i].name) == 0)
