@@ -210,5 +210,9 @@ def crash(event: Crash) -> str:
     """A fatal signal that is no finding."""
     if event.from_canary:
         return f"crash: {signal.Signals(event.signal).name}. {bounds.FROM_CANARY.rstrip('.')}"
-    address = "" if event.address is None else f" at address {event.address:#x}"
-    return f"crash: {signal.Signals(event.signal).name}{address}, which is in no freed object"
+    name = signal.Signals(event.signal).name
+    if event.address is not None:
+        return f"crash: {name} at address {event.address:#x}, which is in no freed object"
+    if event.signal == signal.SIGSYS:
+        return f"crash: {name}, as for a system call that a sandbox forbids"
+    return f"crash: {name} with no address: a pointer is not canonical, or the signal was sent"

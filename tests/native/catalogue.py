@@ -154,6 +154,7 @@ def process():
         Case("process/locked_object.c", (24,), READ),
         Case("process/locked_object.c", (200000,), Bug(size=100000)),
         Case("process/advice.c"),
+        Case("process/own_mapping.c", ("private",)),
         Case("process/protection.c"),
         Case("process/untouched.c"),
     ]

@@ -2,7 +2,9 @@
  * These are the places where that must not show: the program's memory calls, fork and cores. */
 #pragma once
 
-#include "base/base.h"
+#include "heap/heap.h"
+
+#include <sys/types.h>
 
 /* Whether `address` is in a view. */
 bool shared_holds(uintptr_t address);
@@ -10,9 +12,18 @@ bool shared_holds(uintptr_t address);
 /* The most memory that has been behind all views at once. */
 size_t shared_size(void);
 
-/* mprotect and MADV_DONTNEED, from a page in a view on. The first returns 0 or a negative errno. */
+/* mmap with MAP_FIXED, mprotect and madvise, from a page in a view on. Each returns 0 or a negative
+ * errno. */
+long shared_map(uintptr_t start, size_t size, int protection, int flags, int file, off_t offset);
 long shared_protect(uintptr_t start, size_t size, int protection);
+long shared_advise(uintptr_t start, size_t size, int advice);
 void shared_discard(uintptr_t start, size_t size);
+
+/* Shared memory that the program mapped over its objects is not in the canonical heap. So it is
+ * copied there before `realloc`, and scans read it as a root. */
+extern size_t shared_overlay_count;
+void shared_copy_overlays(uintptr_t address);
+void shared_read_overlays(words_visitor *visit, void *context);
 
 /* With --fast: if the object on this page waits to be revoked, revokes its view's batch now.
  * `visit` gets the first stale write to each object. Takes the runtime lock. */

@@ -1,5 +1,6 @@
 /* The malloc family: argument checks and errno as in glibc, then one call inward. */
 #include "finding/mismatch.h"
+#include "heap/shared.h"
 #include "process/allocator.h"
 #include "process/operators.h"
 
@@ -41,6 +42,8 @@ INLINE void *resize(void *object, size_t size, struct call call) {
         object_release_slowly((uintptr_t)object, call); /* too rare for an inline copy of free */
         return NULL;
     }
+    if (unlikely(shared_overlay_count))
+        shared_copy_overlays((uintptr_t)object);
     void *fresh = size <= PTRDIFF_MAX ? object_resize((uintptr_t)object, size, call) : NULL;
     return likely(fresh) ? fresh : fail(ENOMEM);
 }

@@ -22,6 +22,10 @@ static bool is_in_views(const void *start) {
 EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int file, off_t offset) {
     if (!(flags & (MAP_FIXED | MAP_FIXED_NOREPLACE)) && region_of((uintptr_t)hint) != REGION_COUNT)
         hint = NULL;
+    if (flags & MAP_FIXED && is_in_views(hint)) {
+        long result = shared_map((uintptr_t)hint, size, protection, flags, file, offset);
+        return result_of(result) == 0 ? hint : MAP_FAILED;
+    }
     if (flags & MAP_FIXED)
         heap_note_tampering((uintptr_t)hint, size);
     void *address = NEXT(mmap)(hint, size, protection, flags, file, offset);
@@ -48,12 +52,7 @@ EXPORT int madvise(void *start, size_t size, int advice) {
             heap_note_tampering((uintptr_t)start, size);
         return NEXT(madvise)(start, size, advice);
     }
-    if (advice == MADV_WIPEONFORK)
-        return result_of(-EINVAL); /* as for any shared memory: the caller must not count on it */
-    if (advice == MADV_DONTNEED)
-        shared_discard((uintptr_t)start, size);
-    /* An empty range has the kernel check the advice alone. */
-    return result_of(sys(SYS_madvise, start, 0, advice));
+    return result_of(shared_advise((uintptr_t)start, size, advice));
 }
 
 EXPORT int mlockall(int flags) {

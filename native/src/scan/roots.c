@@ -1,6 +1,7 @@
 #include "scan/roots.h"
 
 #include "heap/reading.h"
+#include "heap/shared.h"
 #include "os/check.h"
 #include "os/maps.h"
 #include "os/region.h"
@@ -197,5 +198,8 @@ bool roots_visit(struct roots *roots) {
             visit_registers(roots, threads[i].context, threads[i].number);
     if (roots->precise)
         visit_signal_stacks(roots);
+    roots->kind = ROOT_MEMORY;
+    roots->thread = 0;
+    shared_read_overlays(roots->visit, roots);
     return maps_each(visit_mapping, &(struct walk){.roots = roots});
 }

@@ -12,12 +12,10 @@ static void advise(char *object, size_t size) {
 
     memset(object, 'b', size);
     CHECK(madvise(first, length, MADV_DONTDUMP) == 0);
-    /* An object that shares its pages with others may refuse this, but must not pretend. */
-    bool wipes = madvise(first, length, MADV_WIPEONFORK) == 0;
-    CHECK(wipes || (errno == EINVAL && first != object && size < 128 * KIB));
+    CHECK(madvise(first, length, MADV_WIPEONFORK) == 0);
     pid_t child = fork();
     if (child == 0) {
-        _exit(!all_bytes_are(first, wipes ? 0 : 'b', length));
+        _exit(!all_bytes_are(first, 0, length));
     }
     CHECK(status_of(child) == 0 && all_bytes_are(object, 'b', size));
     CHECK(madvise(first, length, MADV_KEEPONFORK) == 0);

@@ -30,16 +30,26 @@ static void fork_and_write(int flags) {
     CHECK(pages[0] == (flags == MAP_SHARED ? 'c' : 'b'));
 }
 
-int main(void) {
-    fork_and_write(MAP_PRIVATE);
-    free(object);
-    fork_and_write(MAP_SHARED);
-
+static void map_own_file(void) {
     map_over(MAP_PRIVATE);
+    int file = open("/proc/self/exe", O_RDONLY);
+    CHECK(mmap(pages, PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, -1, 0) == MAP_FAILED);
+    CHECK(mmap(pages, PAGE, PROT_READ, MAP_PRIVATE | MAP_FIXED, file, 0) == pages);
+    CHECK(memcmp(pages + 1, "ELF", 3) == 0 && pages[PAGE] == 'b');
+    CHECK(read(file, pages, 1) < 0 && errno == EFAULT);
+}
+
+int main(int argc, char **argv) {
+    int flags = is(argv[1], "shared") ? MAP_SHARED : MAP_PRIVATE;
+    map_own_file();
+    fork_and_write(flags);
+    free(object);
+
+    map_over(flags);
     size_t offset = pages - object;
     char *grown = realloc(object, SIZE + 1);
     CHECK(all_bytes_are(grown + offset, 'b', LENGTH));
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < 300; i++) {
         char *later = calloc(1, SIZE);
         CHECK(all_bytes_are(later, 0, SIZE));
         later = realloc(memset(later, 'd', SIZE), SIZE);

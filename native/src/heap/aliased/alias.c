@@ -1,6 +1,7 @@
 #include "heap/aliased/alias.h"
 
 #include "heap/aliased/guarded.h"
+#include "heap/aliased/overlay.h"
 #include "os/check.h"
 #include "os/lock.h"
 #include "os/memory.h"
@@ -103,7 +104,8 @@ bool alias_refill(size_t size) {
     return true;
 }
 
-static SLOW_PATH void undo_mprotect(uintptr_t address, size_t pages) {
+static SLOW_PATH void undo_tampering(uintptr_t address, size_t pages) {
+    overlay_remove(round_down(address, PAGE), pages * PAGE, OVERLAY_MAPPED | OVERLAY_WIPED);
     bool changed = false;
     for (size_t i = 0; i < pages; i++)
         changed |= SHAPE_GET(
@@ -118,7 +120,7 @@ bool alias_revoke(uintptr_t address, struct slot_granules slot, size_t pages) {
     ASSERT(view_is_mapped(view) && !bits_test(view->dead, page));
     ASSERT(SHAPE_GET(record_shape(record_at(address)), STATE) == RECORD_FREED);
     if (unlikely(view->tampered))
-        undo_mprotect(address, pages);
+        undo_tampering(address, pages);
     bool revoked = true;
     if (likely(slot.count)) { /* an empty object's page was never open */
         view_split(view, page);

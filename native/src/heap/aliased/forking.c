@@ -1,5 +1,6 @@
 /* Views across a fork. */
 #include "heap/aliased/alias.h"
+#include "heap/aliased/overlay.h"
 #include "heap/aliased/own_storage.h"
 #include "heap/aliased/snapshot.h"
 #include "heap/ghost.h"
@@ -45,7 +46,7 @@ bool shared_rebuild_child(void) {
         return false;
     copy = 0;
     own_storage_attach();
-    return views_rebuild();
+    return overlays_lift() && views_rebuild() && overlays_put_back();
 }
 
 bool shared_is_missing(void) {
