@@ -27,7 +27,7 @@ static void *wait_for_lock(void *unused) {
 
 TEST(a_handler_on_a_thread_that_waits_for_the_lock_waits_too) {
     pthread_t waiter;
-    signal(SIGUSR1, enter);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = enter}, NULL);
     EXPECT(pthread_create(&waiter, NULL, wait_for_lock, NULL) == 0);
     while (!is_waiting)
         usleep(1000);
@@ -47,7 +47,7 @@ static void count(int signal) {
 }
 
 TEST(a_signal_that_was_put_off_arrives_when_the_lock_is_dropped_for_good) {
-    signal(SIGUSR2, count);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = count}, NULL);
     runtime_lock();
     runtime_raise_at_unlock(SIGUSR2);
     runtime_unlock();

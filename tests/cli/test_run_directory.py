@@ -188,12 +188,14 @@ def test_what_is_not_a_run_gets_a_clear_error(dangzero, tmp_path, manifest, comp
     assert "Traceback" not in result.stderr
 
 
-def test_a_run_of_format_1_still_reads(dangzero, tmp_path):
-    expected = json.loads(FORMAT_1.with_suffix(".json").read_text())
+@pytest.mark.parametrize(("version", "findings", "unchecked"), [(1, 3, 1), (2, 1, 2)])
+def test_a_run_of_each_format_still_reads(dangzero, tmp_path, version, findings, unchecked):
+    stored = FORMAT_1.with_name(f"format-{version}")
+    expected = json.loads(stored.with_suffix(".json").read_text())
 
-    report = dangzero.report(shutil.copytree(FORMAT_1, tmp_path / "run"))
+    report = dangzero.report(shutil.copytree(stored, tmp_path / "run"))
 
-    assert len(report["findings"]) == 3
+    assert (len(report["findings"]), len(report["runs"][0]["unchecked"])) == (findings, unchecked)
     assert_holds(report, expected)
 
 

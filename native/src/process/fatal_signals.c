@@ -66,7 +66,8 @@ static bool lock_for_the_end(void) {
     while (!runtime_lock_within(PATIENCE_SECONDS * MS_PER_SECOND))
         if (!is_dying)
             return false;
-    return is_dying = true;
+    is_dying = true;
+    return true;
 }
 
 static void die_by(const siginfo_t *info, ucontext_t *context) {
