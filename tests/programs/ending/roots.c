@@ -19,9 +19,9 @@ static NOINLINE void *lose(void *unused) {
 static void *hold(void *unused) {
     void **volatile held = malloc(24);
     sem_post(&ready);
-    for (;;)
+    while (held)
         pause();
-    return held ? unused : NULL;
+    return unused;
 }
 
 static void fork_beside_a_holder(void) {

@@ -117,7 +117,7 @@ static void vforks(void) {
     CHECK(sysv_signal(SIGTERM, nothing) == SIG_DFL);
     pid_t child = vfork();
     if (child == 0) {
-        signal(SIGTERM, SIG_DFL);
+        signal(SIGTERM, SIG_DFL); // NOLINT(clang-analyzer-unix.Vfork): as shells do
         kill_self();
     }
     print_end(child);

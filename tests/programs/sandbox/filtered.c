@@ -89,7 +89,7 @@ int main(int argc, char **argv) {
     if (is(end, "overflow"))
         early[10] = 0;
     if (is(end, "crash"))
-        READ(NULL);
+        READ(opaque(NULL));
     if (is(end, "forbidden"))
         getppid();
     while (is(end, "alarm"))
