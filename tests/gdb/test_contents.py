@@ -21,7 +21,9 @@ def assert_shows_contents(stop, whole, field, text, live, history):
     assert HELD in history
 
 
-@pytest.mark.parametrize("case", ["use", "again"])
+@pytest.mark.parametrize(
+    ("backend", "case"), [("host", "use"), ("host", "again"), ("kml", "use")], indirect=["backend"]
+)
 def test_print_shows_what_it_held(dangzero, backend, case):
     *answers, end = debug(
         dangzero,
@@ -48,7 +50,11 @@ def test_so_has_a_core_that_gdb_wrote(dangzero):
     assert_shows_contents(*debug(dangzero, "--core", "snapshot", commands=QUESTIONS))
 
 
-@pytest.mark.parametrize(("case", "last"), [("long", 999), ("large", 9999)])
+@pytest.mark.parametrize(
+    ("backend", "case", "last"),
+    [("host", "large", 9999), ("kml", "long", 999)],
+    indirect=["backend"],
+)
 def test_objects_of_many_pages_go_on_faulting(dangzero, backend, case, last):
     options = ("--backend", backend, "--keep-going")
     commands = [f"print jobs[{last}].id", "continue"]

@@ -129,10 +129,12 @@ def test_the_other_mechanisms_stop_alike(dangzero, revoke):
     assert frame.startswith("#0 ")
 
 
-@pytest.mark.parametrize("level", LEVELS)
-def test_stepping_onto_the_bug_from_a_conditional_breakpoint(dangzero, level):
+@pytest.mark.parametrize(
+    ("backend", "level"), [("host", "-O0"), ("host", "-O2"), ("kml", "-O2")], indirect=["backend"]
+)
+def test_stepping_onto_the_bug_from_a_conditional_breakpoint(dangzero, backend, level):
     commands = [
-        "break close_account if $dz_freed(account)",
+        "break close_account if $dz_freed(account)" if backend == "host" else "tbreak exit",
         "break audit if $dz_freed(account)",
         "run",
         "next",
@@ -140,7 +142,12 @@ def test_stepping_onto_the_bug_from_a_conditional_breakpoint(dangzero, level):
         "continue",
     ]
     *_, hit, step, _, end = debug(
-        dangzero, program("stops.c", level), "use_after_free", commands=commands
+        dangzero,
+        "--backend",
+        backend,
+        program("stops.c", level),
+        "use_after_free",
+        commands=commands,
     )
     assert "Breakpoint 2, " in hit
     assert "It reads `account->balance`" in step

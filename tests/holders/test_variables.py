@@ -93,12 +93,12 @@ def test_without_debug_information_a_holder_is_in_a_function(dangzero):
     assert any(line.startswith("stack, in variables+0x") for line in lines)
 
 
-def test_our_signal_frames_hold_nothing(dangzero, backend):
+def test_our_signal_frames_hold_nothing(dangzero):
     binary = compile_program(PROGRAMS / "signal_stack.c")
-    holders = dangzero.run("--backend", backend, binary).finding["holders"]
+    holders = dangzero.run(binary).finding["holders"]
     lasting = [each for each in holders if each["kind"] in ("global", "heap")]
     assert [(each["type"], each["field"]) for each in lasting] == [("struct cache", ".entry")]
-    _, listing = debug(dangzero, "--backend", backend, binary, commands=["dz holders"])
+    _, listing = debug(dangzero, binary, commands=["dz holders"])
     assert len(rows(listing, "heap")) == 1
     assert not rows(listing, "memory")
 

@@ -2,6 +2,7 @@
 
 #include "heap/ghost.h"
 #include "heap/saved_contents.h"
+#include "os/sys.h"
 
 enum {
     /* Half of the ghosts, so that --keep-going has room for its own. */
@@ -22,6 +23,13 @@ static void open_page(uintptr_t page, bool is_faulting) {
         open_pages[open_count++] = ~page;
 }
 
+/* GDB then takes our signal for its breakpoint, and relies on the fault to come again. */
+static bool must_fault_again(const struct finding *finding, uintptr_t page) {
+    uint8_t first = 0;
+    return finding->signal && !ghost_is_readable_when_hidden(page) &&
+           sys_try_copy(&first, context_pc(finding->context), 1) && first == BREAKPOINT_BYTE;
+}
+
 void preview_open(const struct finding *finding) {
     const struct object *object = &finding->object;
     size_t size;
@@ -31,7 +39,7 @@ void preview_open(const struct finding *finding) {
     uintptr_t first = round_down(object->address, PAGE), end = object->address + size;
     uintptr_t touched = round_down(finding->address, PAGE);
     bool is_saved = touched >= first && touched < end;
-    if (is_saved)
+    if (is_saved && !must_fault_again(finding, touched))
         open_page(touched, finding->signal != NULL);
     for (uintptr_t page = first; page < lesser(end, first + (MAX_PAGES - 1) * PAGE); page += PAGE)
         if (page != touched)

@@ -4,7 +4,9 @@
 #include "base/base.h"
 
 enum {
-    LONGEST_INSTRUCTION = 15
+    LONGEST_INSTRUCTION = 15,
+    /* int3, which a debugger puts over the first byte of an instruction. */
+    BREAKPOINT_BYTE = 0xcc,
 };
 
 /* Whether it reads the memory that it writes, as `count--` does. The processor calls that a write;
