@@ -128,7 +128,7 @@ def _publish():
             path.write_text(page.fill(text, tables))
         except (BenchError, OSError) as error:
             raise click.ClickException(f"cannot rewrite {path.name}: {error}") from None
-        placed |= page.marked(text)
+        placed |= page.marked(text) - page.SURVIVAL_TABLES
     chart.draw(saved["workloads"]["figures"]["workloads"], CHART)
     for name in sorted(placed ^ set(tables)):
         reason = "no page has a place for it" if name in tables else "it has no saved results"

@@ -12,6 +12,8 @@ PAGES = [
     ROOT / name
     for name in ("README.md", "docs/performance.md", "docs/benchmark.md", "docs/modes.md")
 ]
+# `--survival` writes these itself.
+SURVIVAL_TABLES = {"survival", "hot-set"}
 _MARKED = re.compile(r"(<!-- table:(\S+) -->)((?:(?!<!-- table:).)*?)(<!-- end -->)", re.DOTALL)
 
 

@@ -159,7 +159,7 @@ def test_a_tool_measured_alone_changes_only_its_own_column(tmp_path):
     again = {"startup": {"sample": NO_STARTUP}, "workloads": {"xz": row}, "failures": {}}
     results.save(tmp_path, "workloads", again, MEASURED, merge=True)
     cells = page.all_tables(results.load(tmp_path))["cpu"].splitlines()[2].replace(" ", "")
-    assert cells.startswith("|xz|1,000ms|4.0x|1.5x|1.2x|36x|")
+    assert cells.startswith("|xz|1,000ms|4.0x|2.0x|1.5x|1.2x|36x|")
 
 
 def test_a_result_close_to_its_limit_shows_which_side_it_is_on():
@@ -169,7 +169,7 @@ def test_a_result_close_to_its_limit_shows_which_side_it_is_on():
 @pytest.mark.parametrize("path", page.PAGES, ids=lambda path: path.name)
 def test_the_manual_shows_the_published_results(path):
     tables, text = page.all_tables(results.load(results.PUBLISHED)), path.read_text()
-    assert set() < page.marked(text) <= set(tables)
+    assert set() < page.marked(text) <= set(tables) | page.SURVIVAL_TABLES
     assert page.fill(text, tables) == text, "run: make bench BENCH=--docs"
 
 

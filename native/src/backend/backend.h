@@ -17,6 +17,8 @@ enum {
 
 struct view_memory {
     uintptr_t base, span;
+    /* On the host: pages in this group have just been granted, so the others are mapped too. */
+    size_t granted_group;
     union {
         struct { /* kml */
             volatile uint64_t *table, *span_table;

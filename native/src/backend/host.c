@@ -13,6 +13,7 @@ bool host_mirror(uintptr_t canonical, uintptr_t alias, size_t size) {
 }
 
 long host_map(struct view_memory *view) {
+    view->granted_group = SIZE_MAX;
     if (!host_mirror(view->span, view->base, VIEW_BYTES)) {
         memory_unmap(view->base, VIEW_BYTES);
         return -ENOMEM;
@@ -31,9 +32,16 @@ void host_forget(struct view_memory *view) {
     budget_add_mappings(-1);
 }
 
+/* The read misses the cache, so it is made once for each group that a fault maps. */
 void host_grant(struct view_memory *view, size_t page, size_t count) {
-    for (size_t end = page + count; page < end; page++)
-        (void)*(volatile char *)view_page(view, page);
+    enum {
+        FAULT_AROUND = 16
+    };
+    for (size_t end = page + count; page < end; page++) {
+        if (page / FAULT_AROUND != view->granted_group)
+            (void)*(volatile char *)view_page(view, page);
+        view->granted_group = page / FAULT_AROUND;
+    }
 }
 
 long host_advise(const struct view_memory *view, size_t page, size_t count, int advice) {

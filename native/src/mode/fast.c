@@ -3,6 +3,7 @@
 #include "finding/stale.h"
 #include "heap/aliased/batch.h"
 #include "heap/free_paths.h"
+#include "mode/lifetimes.h"
 #include "mode/mode.h"
 #include "mode/protected.h"
 #include "os/sys.h"
@@ -25,6 +26,7 @@ _Static_assert((JOURNAL_QUEUE_OBJECTS & (JOURNAL_QUEUE_OBJECTS - 1)) == 0, "posi
 _Static_assert(ALIASES_LIMIT / PAGE <= UINT32_MAX, "a page's number fits");
 
 __thread struct queue own_queue;
+_Atomic int8_t lifetime_scores[LIFETIME_SCORES];
 
 /* Linked through their first word. */
 static void **idle_rings;
@@ -79,8 +81,9 @@ void fast_close_overdue(void) {
 
 FLAT bool fast_defer(uintptr_t address, size_t size, stack_id release) {
     fast_close_overdue();
-    stack_id allocation = moment_unpack(record_at(address)->allocated, 0).stack;
-    if (unlikely(!batch_can_take(address) || !free_path_is_ordinary(allocation, release) ||
+    struct moment birth = moment_unpack(record_at(address)->allocated, 0);
+    lifetime_learn(birth);
+    if (unlikely(!batch_can_take(address) || !free_path_is_ordinary(birth.stack, release) ||
                  (!own_queue.ring && !take_ring()))) {
         coverage_count_frees(JOURNAL_STRIPE_AT_ONCE, 1);
         return false;

@@ -7,6 +7,7 @@
 #include "heap/saved_contents.h"
 #include "mode/fast.h"
 #include "mode/large_object.h"
+#include "mode/lifetimes.h"
 #include "mode/mode.h"
 #include "mode/unprotected.h"
 #include "os/check.h"
@@ -88,6 +89,8 @@ NOINLINE FLAT void *protected_allocate_unguarded(size_t size, size_t alignment, 
 }
 
 static void *allocate(size_t size, size_t alignment, struct call call, stack_id stack) {
+    if (options.fast)
+        alias_expects_short_life = lifetime_is_short(stack);
     uintptr_t address =
         likely(size - 1 < TINY_LIMIT - 1 && alignment == GRANULE) ? alias_take_tiny(size) : 0;
     return likely(address) ? open_object(address, size, stack, false)

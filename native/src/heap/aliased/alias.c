@@ -26,9 +26,15 @@ struct owned {
 
 _Atomic size_t alias_dead_pages;
 
-static __thread struct owned owned_views[TIER_EMPTY];
+/* One for each tier, and one more for the tiny objects that are expected to die young. */
+static __thread struct owned owned_views[TIER_EMPTY + 1];
+__thread bool alias_expects_short_life;
 static __thread size_t unreported_dead;
 static size_t widths[TIER_EMPTY];
+
+INLINE struct owned *owned_for(enum tier tier) {
+    return &owned_views[tier == TIER_TINY && alias_expects_short_life ? TIER_EMPTY : tier];
+}
 
 INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page, size_t pages) {
     struct view *view = owned->view;
@@ -43,7 +49,7 @@ INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page,
 }
 
 uintptr_t alias_take(size_t size, size_t alignment) {
-    struct owned *owned = &owned_views[tier_of(size)];
+    struct owned *owned = owned_for(tier_of(size));
     struct view *view = owned->view;
     if (unlikely(!view))
         return 0;
@@ -63,7 +69,7 @@ uintptr_t alias_take(size_t size, size_t alignment) {
 }
 
 uintptr_t alias_take_tiny(size_t size) {
-    struct owned *owned = &owned_views[TIER_TINY];
+    struct owned *owned = owned_for(TIER_TINY);
     size_t page = owned->page;
     while (page < owned->end && unlikely(!bits_test(owned->view->available, page)))
         page++;
@@ -90,7 +96,7 @@ static size_t widen(enum tier tier, size_t size) {
 bool alias_refill(size_t size) {
     ASSERT_LOCKED();
     enum tier tier = tier_of(size);
-    struct owned *owned = &owned_views[tier];
+    struct owned *owned = owned_for(tier);
     if (owned->view)
         release_used_up(owned, tier);
     *owned = (struct owned){.view = view_acquire(tier)};
@@ -139,9 +145,9 @@ bool alias_revoke(uintptr_t address, struct slot_granules slot, size_t pages) {
 
 void alias_thread_exit(void) {
     runtime_lock();
-    for (enum tier tier = 0; tier < TIER_EMPTY; tier++)
-        if (owned_views[tier].view)
-            view_release(owned_views[tier].view, true);
+    for (size_t i = 0; i < COUNT_OF(owned_views); i++)
+        if (owned_views[i].view)
+            view_release(owned_views[i].view, true);
     guarded_release_views();
     alias_forget_views();
     alias_dead_pages += unreported_dead;

@@ -7,6 +7,9 @@
 /* Pages revoked since the last sweep, give or take a batch for each thread. */
 extern _Atomic size_t alias_dead_pages;
 
+/* Set before an object is made, to keep it among others that die young. */
+extern __thread bool alias_expects_short_life;
+
 /* Room for an object, which is not empty, and its canaries; the caller fills it and opens its
  * record. 0 if the thread needs alias_refill first. `alignment` is below a page. */
 uintptr_t alias_take(size_t size, size_t alignment);

@@ -5,7 +5,9 @@
 #include "os/memory.h"
 #include "os/shared_word.h"
 #include "os/sys.h"
+#include "os/thread.h"
 #include "run/budget.h"
+#include "run/options.h"
 
 #include <string.h>
 
@@ -22,6 +24,7 @@ enum {
     SPACING_STEPS_LOG2 = 3,
     /* Each may have waited for the kernel to compact memory. */
     MAX_COLLAPSE_FAILURES = 4,
+    LANES = 4,
 };
 
 size_t span_count;
@@ -67,19 +70,28 @@ static bool is_roomy(size_t index) {
     return false;
 }
 
+/* Under --fast, threads would spend their time taking lines of one span from each other. */
+static uint8_t lane_for(enum tier tier) {
+    return options.fast && tier < TIER_MEDIUM ? thread_number() % LANES : 0;
+}
+
 static bool has_room_for(size_t index, enum tier tier) {
     struct span *span = span_get(index);
-    if (!span->view_count)
+    if (!span->view_count) {
         span->tier = tier;
-    else if (span->tier != tier || !is_roomy(index))
+        span->lane = lane_for(tier);
+    } else if (span->tier != tier || span->lane != lane_for(tier) || !is_roomy(index)) {
         return false;
+    }
+    span->wanted = true;
     span->crowded = false;
     return true;
 }
 
 bool span_choose(enum tier tier, size_t *index) {
     ASSERT_LOCKED();
-    static size_t current[TIER_COUNT];
+    static size_t last_chosen[LANES][TIER_COUNT];
+    size_t *current = last_chosen[lane_for(tier)];
     for (size_t tried = 0; tried < span_count; tried++) {
         *index = (current[tier] + tried) % span_count;
         if (has_room_for(*index, tier)) {
@@ -88,7 +100,7 @@ bool span_choose(enum tier tier, size_t *index) {
         }
     }
     *index = current[tier] = span_count;
-    return add_span(tier);
+    return add_span(tier) && has_room_for(*index, tier);
 }
 
 void span_mark_crowded(size_t index) {
@@ -125,7 +137,12 @@ void span_used_pages(size_t index, uint64_t used[VIEW_WORDS]) {
 
 void span_release_memory(size_t index) {
     ASSERT_LOCKED();
-    span_get(index)->huge = false;
+    struct span *span = span_get(index);
+    bool was_wanted = span->wanted;
+    span->wanted = false;
+    if (span->view_count || (was_wanted && options.fast))
+        return;
+    span->huge = false;
     sys(SYS_madvise, span_address(index), VIEW_BYTES,
         backend->maps_spans ? MADV_REMOVE : MADV_DONTNEED);
 }

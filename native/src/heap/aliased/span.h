@@ -44,6 +44,10 @@ INLINE size_t granules_for(size_t size) {
 
 struct span {
     enum tier tier;
+    /* Which threads it serves. */
+    uint8_t lane;
+    /* It was chosen since the last sweep. */
+    bool wanted;
     /* Too full to be worth a view, until enough is released. */
     bool crowded;
     _Atomic uint32_t released;
@@ -86,7 +90,8 @@ void span_fill(size_t index);
 /* The pages on which the span has objects. */
 void span_used_pages(size_t index, uint64_t used[VIEW_WORDS]);
 
-/* Gives the memory of a span that has no views back to the kernel. */
+/* After a sweep: gives the memory of a span that has no views back to the kernel. --fast unmaps
+ * views early, so there the span must also have lain idle since the last sweep. */
 void span_release_memory(size_t index);
 
 /* Looks for `count` free granules that start in `page`. Returns the second of them, where

@@ -222,8 +222,7 @@ static void release_surplus(void) {
         view->has_records = false;
     }
     for (size_t span = 0; span < span_count; span++)
-        if (!span_get(span)->view_count)
-            span_release_memory(span);
+        span_release_memory(span);
 }
 
 static void recycle(struct view *view) {
