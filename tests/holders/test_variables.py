@@ -1,5 +1,6 @@
 """A holder is a variable or a field, in every build that has debug information."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -38,7 +39,10 @@ def assert_names_every_variable(finding):
 
 @pytest.mark.parametrize(("compiler", "flags"), BUILDS)
 def test_each_sort_of_variable_is_named(dangzero, compiler, flags):
-    binary = compile_program(PROGRAMS / "variables.c", *flags.split(), compiler=compiler)
+    # Not cached, as clang writes its .dwo file in the current folder.
+    binary = dangzero.cwd / "variables"
+    build = [compiler, "-g", *flags.split(), PROGRAMS / "variables.c", "-o", binary]
+    subprocess.run(build, cwd=dangzero.cwd, check=True)
     assert_names_every_variable(dangzero.run(binary).finding)
 
 
