@@ -49,7 +49,7 @@ static const struct sink {
   libc_sinks[] = {LIBC_SINKS(X)};
 #undef X
 
-static const std::align_val_t ALIGNED{64}, WIDER{128};
+constexpr auto ALIGNED = std::align_val_t(64), WIDER = std::align_val_t(128);
 
 struct allocator {
     const char *name;

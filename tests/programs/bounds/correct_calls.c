@@ -11,6 +11,7 @@ static char out[PAGE];
 
 /* Without a terminator. */
 static char *bytes(const char *text) {
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
     return opaque(memcpy(malloc(strlen(text)), text, strlen(text)));
 }
 

@@ -37,7 +37,7 @@ static void use_every_operator() {
     delete[](item *) opaque(new item[3]);
     delete (item *)opaque(new (std::nothrow) item);
     operator delete (opaque(operator new(0)), size_t{0});
-    operator delete (opaque(operator new (100, std::align_val_t{256})), 100, std::align_val_t{256});
+    operator delete(opaque(operator new(100, std::align_val_t(256))), 100, std::align_val_t(256));
     std::string grown(100, 'x');
     grown.append(1000, 'y').reserve(5000);
     std::set_new_handler(handle);
