@@ -62,6 +62,7 @@ def counted(finished):
     return {
         "allocations": coverage.objects,
         "protected": coverage.protected,
+        "unguarded": finished.counters.unguarded,
         "mechanisms": finished.counters.mechanisms,
         "scans": scans.count,
         "scan_seconds": scans.total_ns / 1e9,

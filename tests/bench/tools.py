@@ -52,13 +52,23 @@ MPROTECT = dangzero(
     summary="dangzero on older kernels and in their containers (`mprotect`)",
 )
 FAST = dangzero("fast", "--fast", heading="`--fast`", summary="dangzero `--fast`")
+BOUNDS = tuple(
+    dangzero(
+        f"bounds-{side}",
+        "--bounds",
+        side,
+        heading=f"`--bounds {side}`",
+        summary=f"dangzero `--bounds {side}`",
+    )
+    for side in ("after", "before")
+)
 SAMPLE = dangzero("sample", "--sample", heading="`--sample`", summary="dangzero `--sample`")
 HARDEN = dangzero(
     "harden", "--mode", "harden", heading="harden", summary="dangzero `--mode harden`"
 )
 VALGRIND = Tool("valgrind", ("valgrind", "--quiet"), heading="Valgrind", summary="Valgrind")
 # Each gets a column in the tables of workloads and a row in the summary, once it is measured.
-COMPARED = (DETECT, MPROTECT, FAST, SAMPLE, HARDEN, VALGRIND)
+COMPARED = (DETECT, MPROTECT, *BOUNDS, FAST, SAMPLE, HARDEN, VALGRIND)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from tests.bench.figures import (
     yes_or_no,
 )
 from tests.bench.plan import prepared
-from tests.bench.tools import COMPARED, FAST, MPROTECT, bare_calls
+from tests.bench.tools import BOUNDS, COMPARED, FAST, MPROTECT, bare_calls
 
 
 def measure(plan):
@@ -63,6 +63,7 @@ def targets(figures):
             ("`--sample` against native, CPU", mean_ratio(rows, "sample"), "at most", 1.15),
             ("`harden` against native, CPU", mean_ratio(rows, "harden"), "at most", 1.1),
             *_mprotect_targets(rows),
+            *_bounds_targets(rows),
         )
     ]
 
@@ -94,6 +95,18 @@ def _mprotect_targets(rows):
         coverage,
     )
     yield "`mprotect` against `guard`, CPU", mean_ratio(rows, "mprotect", "detect"), "at most", 1.6
+
+
+def _bounds_targets(rows):
+    for tool in (each for each in BOUNDS if each in measured_tools(rows)):
+        gain = mean_ratio(rows, "valgrind", tool.name)
+        share = min(_guarded_share(row[tool.name]) for row in rows.values())
+        yield f"{tool.heading}: faster than Valgrind, geometric mean", gain, "at least", 4
+        yield f"{tool.heading}: objects guarded, worst workload", share, "at least", 1, coverage
+
+
+def _guarded_share(figures):
+    return 1 - figures["unguarded"] / max(figures["allocations"], 1)
 
 
 def _scan_share(figures):
