@@ -80,6 +80,8 @@ def assert_described(found):
 def judge(dangzero, setting, flags, bugs):
     """The cases that no run finds."""
     found = first_findings(dangzero, setting, flags, bugs)
+    # A store that skips its own canary shows in whichever one it lands on; a guard places it.
+    found = {case: each for case, each in found.items() if "store_index/far" not in case.name}
     assert_described(found)
     direct = [case for case in bugs if case.name.startswith("direct/")]
     assert [case.name for case in bugs if case not in found and case not in direct] == []

@@ -12,7 +12,9 @@
  * blamed. These are the damaged canaries near the object that was noticed, in order. */
 #define NEARBY (256 * KIB)
 enum {
-    MAX_DAMAGED = 1024
+    MAX_DAMAGED = 1024,
+    /* How far an indexed write is taken to skip, when it leaves its own canary whole. */
+    STRIDE = 256
 };
 
 struct canary {
@@ -75,17 +77,20 @@ static bool runs_on(const struct canary *first, const struct canary *second) {
 
 struct neighbour_search {
     const struct canary *canary;
+    size_t distance;
     struct object *found;
 };
 
+/* The nearest object on the far side of the canary. */
 static void look_for_neighbour(const struct object *object, void *context) {
-    const struct neighbour_search *search = context;
+    struct neighbour_search *search = context;
     const struct canary *ours = search->canary;
-    uintptr_t border = ours->is_front ? round_down(object->bytes + object->size, GRANULE) + GRANULE
-                                      : object->bytes - GRANULE;
-    if (object->record && object->address != ours->object &&
-        border == ours->start + (ours->is_front ? 0 : ours->length))
+    size_t distance =
+        ours->is_front ? ours->start - (object->bytes + object->size) : object->bytes - ours->start;
+    if (object->record && object->address != ours->object && distance < search->distance) {
+        search->distance = distance;
         *search->found = *object;
+    }
 }
 
 /* A loop that fills an object leaves the same bytes at its start as in the canaries. */
@@ -116,7 +121,7 @@ static bool blame(const struct canary *first, const struct canary *last, struct 
     if (is_overrun && is_underrun)
         heap_find(origin == last ? first->object : last->object, other);
     else if (!touches_its_object(origin))
-        heap_each_live(look_for_neighbour, &(struct neighbour_search){origin, other});
+        heap_each_live(look_for_neighbour, &(struct neighbour_search){origin, STRIDE, other});
     finding->overrun_address = other->address + (byte - other->bytes);
     return true;
 }
