@@ -77,8 +77,8 @@ def test_memory_and_mappings_stop_growing(dangzero, setting, survivor_every):
     result = setting.run(dangzero, build("reclaim/steady_state.c"), 300_000, survivor_every)
     early_kib, early_mappings, late_kib, late_mappings = map(int, result.stdout.split())
     assert late_kib - early_kib < 1024
-    # With mprotect, each live object splits a mapping.
-    splits = 1000 if setting.mechanism == "mprotect" else 0
+    # With mprotect, which uffd starts with too, each live object splits a mapping.
+    splits = 1000 if setting.mechanism in ("mprotect", "uffd") else 0
     assert late_mappings - early_mappings < 20 + splits
     assert result.run["coverage"]["protected"] == result.run["coverage"]["objects"]
 
