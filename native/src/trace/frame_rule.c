@@ -134,7 +134,7 @@ static struct reader read_block(struct reader *reader) {
 
 /* Empty if `address` is in no readable segment. */
 static struct reader read_from(const struct unwind_tables *tables, uintptr_t address) {
-    for (size_t i = 0; i < tables->count; i++)
+    for (size_t i = 0; address && i < tables->count; i++)
         if (address >= tables->readable[i].start && address < tables->readable[i].end)
             return (struct reader){(const uint8_t *)address,
                                    (const uint8_t *)tables->readable[i].end};

@@ -27,12 +27,13 @@ static uintptr_t address_on(const struct view *view, size_t page) {
     return view_page(&view->memory, page) + SHAPE_GET(shape_on(view, page), START) * GRANULE;
 }
 
-#define EACH_PAGE(page, bits)                                                                      \
+/* Visits each set bit as `page`. */
+#define EACH_PAGE(bits)                                                                            \
     for (size_t page = 0; (page = bits_find(bits, page, VIEW_PAGES, true)) < VIEW_PAGES; page++)
 
 static void add_later_pages(const struct view *view, const uint64_t *objects, uint64_t *pages) {
-    EACH_PAGE(page, objects)
-    bits_fill(pages, page, page + shape_pages(view, shape_on(view, page)), true);
+    EACH_PAGE (objects)
+        bits_fill(pages, page, page + shape_pages(view, shape_on(view, page)), true);
 }
 
 /* Revoking a dead page again costs little, and makes one run of two. Returns the runs. */
@@ -128,13 +129,13 @@ void batch_close(struct view *view, stale_write_visitor *visit) {
     bool revoked =
         view_unmap_if_dead(view) || revoke_objects(view, objects, bits_count(objects, VIEW_WORDS));
     /* They have left the cache by now, and can come back all at once. */
-    EACH_PAGE(page, objects) {
+    EACH_PAGE (objects) {
         uintptr_t bytes = canonical_of(address_on(view, page));
         __builtin_prefetch((const void *)bytes, 1);
         __builtin_prefetch((const void *)(bytes + SHAPE_GET(shape_on(view, page), SIZE)), 1);
     }
     size_t pages = 0;
-    EACH_PAGE(page, objects) {
+    EACH_PAGE (objects) {
         pages += release(view, page, visit);
         if (unlikely(!revoked))
             coverage_count_lost();
