@@ -29,7 +29,7 @@ _NOTE = struct.Struct("<III")
 _ET_CORE, _EM_X86_64, _PT_LOAD, _PT_NOTE, _NT_FILE = 4, 62, 1, 4, 0x46494C45
 _READ_ONLY, _READ_WRITE = 4, 6
 _MANY_SEGMENTS = 0xFFFF  # the true count is then in the first section header
-_MAX_EXACT_SEGMENTS = 8192  # native/src/finding/core_memory.c says why
+_MAX_EXACT_SEGMENTS = 8192  # native/src/heap/aliased/dump.c says why
 _RUNTIME = b"libdangzero"
 _NOTE_NAME = b"CORE".ljust(8, b"\0")
 

@@ -1,4 +1,4 @@
-"""Objects and their records, in whichever heap they are. It mirrors native/src/scan/census.c."""
+"""Objects and their records, in whichever heap they are. It mirrors native/src/heap/heap.h."""
 
 from __future__ import annotations
 

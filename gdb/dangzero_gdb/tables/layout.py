@@ -1,4 +1,4 @@
-"""The descriptor that native/src/finding/debug_layout.c exports."""
+"""The descriptor that native/src/debugger/descriptor.c exports."""
 
 import os
 import struct

@@ -1,4 +1,4 @@
-"""The objects of --mode survive. It mirrors native/src/sparse/cell.h."""
+"""The objects of --mode survive. It mirrors native/src/heap/sparse/cell.h."""
 
 from __future__ import annotations
 

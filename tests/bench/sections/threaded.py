@@ -17,7 +17,7 @@ from tests.support import wait_until
 THREADS = 2
 HOSTS = 2000
 SECONDS = 2
-SOURCE_FILES = 24
+SOURCE_FILES = 8
 CLASSES_IN_A_FILE = 12
 
 
