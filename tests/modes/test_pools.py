@@ -119,7 +119,9 @@ def test_other_bugs_are_found_and_can_be_passed(dangzero, bug, kind, offset):
     pool, last_line = result.stdout.splitlines()
     found = {finding["kind"]: finding for finding in result.findings}
     assert last_line == "went on"
-    assert found.keys() == {kind, "use-after-free"}
+    # The call that frees too early is one bug, whether a second free or a use comes of it.
+    hits = {kind: 2} if bug == "twice" else {kind: 1, "use-after-free": 1}
+    assert {name: finding["count"] for name, finding in found.items()} == hits
     assert (found[kind]["pool"], found[kind]["object"]["offset"]) == (int(pool), offset)
 
 

@@ -6,6 +6,7 @@ import json
 import jsonschema
 import pytest
 
+from tests.native.cases import build
 from tests.reports.formats import read_json, report_schema, written
 
 
@@ -13,8 +14,9 @@ def test_the_schema_is_one():
     jsonschema.Draft202012Validator.check_schema(report_schema())
 
 
-def test_it_describes_every_key_of_every_kind_of_finding(many_bugs):
-    report = read_json(written(many_bugs.cli, "json", many_bugs.directory))
+def test_it_describes_every_key_of_every_kind_of_finding(dangzero, many_bugs):
+    mismatch = dangzero.run(build("bounds/operators.cpp"), "wrongly")
+    report = read_json(written(dangzero, "json", many_bugs.directory, mismatch.directory))
     kinds = report_schema()["$defs"]["finding"]["properties"]["kind"]["enum"]
     assert {finding["kind"] for finding in report["findings"]} == set(kinds)
     assert any(finding["holders"] for finding in report["findings"])
