@@ -176,14 +176,20 @@ def test_a_library_that_was_closed_still_has_its_lines(dangzero):
     )
 
 
-def test_a_chosen_bug_is_the_only_stop(dangzero, backend):
+def test_a_bug_cannot_be_chosen_in_the_guest(dangzero):
+    result = dangzero("gdb", "--backend", "kml", "--bug", "3f9a1c", "/bin/true")
+    assert result.status != 0
+    assert "--backend host" in result.stderr
+
+
+def test_a_chosen_bug_is_the_only_stop(dangzero):
     binary = program("stops.c")
     bugs = {
         each["kind"]: each for each in dangzero.run("--keep-going", binary, "two_bugs").findings
     }
     stop, again, end = debug(
         dangzero,
-        *("--backend", backend, "--bug", bugs["double-free"]["bug"][:8], binary, "two_bugs"),
+        *("--bug", bugs["double-free"]["bug"][:8], binary, "two_bugs"),
         commands=["run", "continue"],
     )
     for answer in (stop, again):

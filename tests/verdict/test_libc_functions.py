@@ -30,7 +30,7 @@ NEEDS_NO_WRAPPER = {
     "cannot be linked to any more, or always fails": r"sigvec|sigstack|sigreturn|_IO_popen",
     "another name for waiting, which only loses the cause of a child's death": r"__wait(pid)?",
     "has nothing to do with processes or signals": (
-        r"re_exec|regexec|rexec(_af)?|svc_exit|__cyg_profile_func_exit|(cnd|pthread_cond)_signal"
+        r"re_exec|regexec|rexec(_af)?|svc_exit|__cyg_profile_func_exit|cnd_signal"
     ),
 }
 

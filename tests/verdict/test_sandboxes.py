@@ -9,7 +9,16 @@ import pytest
 
 from tests.native.batch import run_batch
 from tests.native.cases import FINDING_STATUS, Bug, build
-from tests.native.settings import EVERY_MECHANISM, HARDEN, HOST, KEEP_GOING, SAMPLE, SURVIVE, on
+from tests.native.settings import (
+    EVERY_MECHANISM,
+    HARDEN,
+    HOST,
+    KEEP_GOING,
+    REVOKE,
+    SAMPLE,
+    SURVIVE,
+    on,
+)
 from tests.support import wait_until
 from tests.vm.support import free_port
 
@@ -34,7 +43,13 @@ def test_a_correct_program_runs_to_its_end_and_an_overflow_gets_out(dangzero, se
     assert not [each for each in result.run["unchecked"] if "last checks" in each]
 
 
-@on(*EVERY_MECHANISM, KEEP_GOING)
+def test_in_the_guest_a_filter_can_cost_coverage_and_that_is_told(dangzero):
+    result = dangzero.run("--backend", "kml", build(FILTERED), "malloc", "return")
+    assert result.status == 0
+    assert "unprotected, as the program's seccomp filter" in result.stderr
+
+
+@on(*REVOKE.values(), KEEP_GOING)
 def test_a_use_after_free_gets_out_with_its_history(dangzero, setting):
     _, outcomes = run_filtered(dangzero, setting, ["use-after-free"])
     for outcome in outcomes:

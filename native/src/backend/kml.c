@@ -18,7 +18,8 @@ enum {
 enum {
     TOP_LEVEL_SHIFT = 39,
     LEVEL_BITS = 9,
-    TABLE_SHIFT = 21
+    TABLE_SHIFT = 21,
+    LAST_ERRNO = 4095
 };
 
 static volatile uint64_t *table_in(uint64_t entry) {
@@ -47,15 +48,27 @@ static bool start(void) {
     return sys(SYS_arch_prctl, ARCH_KML_ENABLE, 0) == 0;
 }
 
-static void inherit(struct view_memory *view) {
-    view->table = (volatile uint64_t *)sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, view->base);
+/* NULL if memory is short, or the program's seccomp filter refuses the call. */
+static volatile uint64_t *alias_table(uintptr_t alias) {
+    uint64_t table = (uint64_t)sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, alias);
+    return table >= (uint64_t)-LAST_ERRNO ? NULL : (volatile uint64_t *)table;
+}
+
+static void attach(struct view_memory *view, volatile uint64_t *table) {
+    view->table = table;
     own_page(view->span);
     view->span_table = table_of(view->span);
 }
 
+/* The child has a copy of the table, whether or not it may ask for it. */
+static void inherit(struct view_memory *view) {
+    volatile uint64_t *table = alias_table(view->base);
+    attach(view, table ? table : table_of(view->base));
+}
+
 static long map(struct view_memory *view) {
-    inherit(view);
-    return (long)view->table == -ENOMEM ? -ENOMEM : 0;
+    attach(view, alias_table(view->base));
+    return view->table ? 0 : -ENOMEM;
 }
 
 static void unmap(struct view_memory *view) {
@@ -86,15 +99,15 @@ static bool reopen(struct view_memory *view, size_t page, size_t count) {
 }
 
 static bool show(uintptr_t alias, uintptr_t ghost) {
-    long table = sys(SYS_arch_prctl, ARCH_KML_ALIAS_TABLE, alias);
-    if (table == -ENOMEM)
+    volatile uint64_t *table = alias_table(alias);
+    if (!table)
         return false;
     uint64_t entry = 0;
     if (ghost) {
         own_page(ghost);
         entry = table_of(ghost)[ghost / PAGE % VIEW_PAGES];
     }
-    ((volatile uint64_t *)table)[alias / PAGE % VIEW_PAGES] = entry;
+    table[alias / PAGE % VIEW_PAGES] = entry;
     flush(alias);
     return true;
 }

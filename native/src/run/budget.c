@@ -130,6 +130,8 @@ void budget_warn(enum limit limit) {
         [LIMIT_ADDRESS_SPACE] = "some objects went unprotected, as the process ran short of "
                                 "address space (each alias takes a page); raise `ulimit -v`, or "
                                 "`ulimit -l` if it locks its memory",
+        [LIMIT_SANDBOX] = UNPROTECTED ", as the program's seccomp filter refuses arch_prctl; "
+                                      "allow that call, or use --backend host",
         [LIMIT_REVOCATION] = "some freed objects went unprotected, as the kernel refused to "
                              "revoke them (a seccomp filter can do that); try "
                              "--revoke mprotect",

@@ -49,6 +49,7 @@ size_t budget_percent_used(size_t view_bytes);
 
 enum limit {
     LIMIT_MAPPINGS,
+    LIMIT_SANDBOX,
     LIMIT_ADDRESS_SPACE,
     LIMIT_REVOCATION,
     LIMIT_COUNT

@@ -132,7 +132,7 @@ size_t view_mapped_bytes(void) {
 
 static enum limit exceeded_limit(void) {
     if (!backend->maps_spans)
-        return LIMIT_COUNT;
+        return seccomp_allows(SYS_arch_prctl) ? LIMIT_COUNT : LIMIT_SANDBOX;
     if (!budget_allow_growth())
         return LIMIT_MAPPINGS;
     return budget_allow_views((mapped_count + 1) * VIEW_BYTES) ? LIMIT_COUNT : LIMIT_ADDRESS_SPACE;
