@@ -19,6 +19,8 @@ enum {
     ATTEMPTS = 3,
     /* Counting the program's mappings can take as long as 10,000 frees. */
     REFUSALS_PER_COUNT = 256,
+    /* Trying whether the limit is near takes four system calls. */
+    FREES_PER_TRY = 128,
 };
 
 static uint32_t last_scan_at, last_forgetting_at, reluctance = 1;
@@ -69,12 +71,39 @@ static void count_one(const struct mapping *mapping, void *count) {
     ++*(long *)count;
 }
 
+static bool is_at_the_limit(void) {
+    enum {
+        PAGES = 5
+    };
+    uintptr_t trial = (uintptr_t)memory_map(PAGES * PAGE);
+    bool can_split = trial && memory_protect(trial + PAGE, PAGE, PROT_NONE) &&
+                     memory_protect(trial + 3 * PAGE, PAGE, PROT_NONE);
+    if (trial)
+        memory_unmap(trial, PAGES * PAGE);
+    return !can_split;
+}
+
+static void count_mappings(void) {
+    long count = 0;
+    if (maps_each(count_one, &count))
+        budget_note_total(count);
+}
+
 /* Without new aliases no scan comes, to see that the program has given mappings back. */
 static void count_mappings_now_and_then(void) {
     static unsigned refusals;
-    long count = 0;
-    if (++refusals % REFUSALS_PER_COUNT == 0 && maps_each(count_one, &count))
-        budget_note_total(count);
+    if (++refusals % REFUSALS_PER_COUNT == 0)
+        count_mappings();
+}
+
+/* The program may have taken the mappings that the next view is to have. */
+static void count_mappings_at_the_limit(void) {
+    static uint32_t last_try_at;
+    if (borders_clock - last_try_at < FREES_PER_TRY)
+        return;
+    last_try_at = borders_clock;
+    if (is_at_the_limit())
+        count_mappings();
 }
 
 void mappings_make_room_if_short(void) {
@@ -82,6 +111,7 @@ void mappings_make_room_if_short(void) {
         count_mappings_now_and_then();
     if (!backend->has_borders)
         return;
+    count_mappings_at_the_limit();
     if (budget_growth_is_scarce())
         forget_older_half();
     if (budget_is_short() && budget_has_borders())
@@ -105,18 +135,6 @@ bool mappings_revoke_anyway(uintptr_t address, size_t pages) {
     if (!revoked)
         budget_warn(budget_is_short() ? LIMIT_MAPPINGS : LIMIT_REVOCATION);
     return revoked;
-}
-
-static bool is_at_the_limit(void) {
-    enum {
-        PAGES = 5
-    };
-    uintptr_t trial = (uintptr_t)memory_map(PAGES * PAGE);
-    bool can_split = trial && memory_protect(trial + PAGE, PAGE, PROT_NONE) &&
-                     memory_protect(trial + 3 * PAGE, PAGE, PROT_NONE);
-    if (trial)
-        memory_unmap(trial, PAGES * PAGE);
-    return !can_split;
 }
 
 bool mappings_yield_to_program(void) {
