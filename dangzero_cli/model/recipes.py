@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from dangzero_cli import schema
-from dangzero_cli.model.finding import Finding, Process
+from dangzero_cli.model.finding import Finding, Process, Start
 from dangzero_cli.model.report import Run
 from dangzero_cli.model.text import shell_command
 
@@ -49,21 +49,25 @@ def debug(finding: Finding, run: Run, *, among_others: bool = False) -> str:
 
 def caveat(finding: Finding) -> str | None:
     """What the commands cannot bring back by themselves."""
-    start = finding.processes[0].start if finding.processes else None
+    start = _start(finding)
     if start is None or start.stdin is None or start.stdin_path:
         return None
     return f"Its standard input was a {start.stdin}: give it the same input again."
 
 
+def _start(finding: Finding) -> Start | None:
+    return finding.processes[0].start if finding.processes else None
+
+
 def _line(finding: Finding, words: Sequence[str]) -> str:
-    start = finding.processes[0].start if finding.processes else None
+    start = _start(finding)
     switches = (switch.partition("=") for switch in (start.switches if start else ()))
     settings = [f"{name}={shell_command([value])}" for name, _, value in switches]
     return " ".join([*settings, shell_command(words)])
 
 
 def _stdin_file(finding: Finding) -> str | None:
-    start = finding.processes[0].start if finding.processes else None
+    start = _start(finding)
     return start.stdin_path if start else None
 
 
