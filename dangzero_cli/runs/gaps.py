@@ -91,8 +91,8 @@ def of_queues(manifest: Manifest, counters: Counters) -> Iterator[Gap]:
     percent = counters.revoked_at_once * 10_000 // frees / 100 if frees else 100
     yield Gap(
         f"--fast revoked {percent:g}% of {plural(frees, 'free')} at once; a plain read of another "
-        f"goes unseen until its thread has freed {bounds.objects:,} objects or "
-        f"{bounds.bytes / 2**20:g} MiB more, sleeps, or frees after {bounds.milliseconds} ms",
+        f"goes unseen until {bounds.objects:,} objects or {bounds.bytes / 2**20:g} MiB wait, "
+        f"its thread sleeps, or a free comes after {bounds.milliseconds} ms",
         excused=True,
     )
 

@@ -69,9 +69,9 @@ enum journal_layout {
     JOURNAL_STRIPE_AT_ONCE = 2, /* with --fast: frees that were revoked before they returned */
     JOURNAL_STRIPE_QUEUED = 3,  /* and those that waited for a batch */
 
-    /* The bounds of a thread's queue under --fast, which the verdict states. */
-    JOURNAL_QUEUE_OBJECTS = 16384,
-    JOURNAL_QUEUE_BYTES = 1048576,
+    /* The bounds of a process's queue under --fast, which the verdict states. */
+    JOURNAL_QUEUE_OBJECTS = 262144,
+    JOURNAL_QUEUE_BYTES = 33554432,
     JOURNAL_QUEUE_MILLISECONDS = 100,
 
     JOURNAL_MECHANISM_GUARD = 1,

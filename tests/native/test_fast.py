@@ -12,6 +12,7 @@ from tests.real.test_bugs import appear_in_order, valgrind_sees_a_bug
 from tests.real.warm_up import CASES, write_input
 
 BUGS = "fast/bugs.c"
+CLOSING = ("fast/closing.c", "-rdynamic")
 FAST = Setting("fast", ("--fast",))
 EACH_MECHANISM = [Setting(name, ("--fast", "--revoke", name)) for name in REVOKE]
 
@@ -67,10 +68,10 @@ def test_going_on_a_path_with_a_bug_is_exact(dangzero):
 
 @on(*EACH_MECHANISM)
 def test_a_queue_closes_at_each_bound(dangzero, setting):
-    result = setting.run(dangzero, build("fast/closing.c"))
+    result = setting.run(dangzero, build(*CLOSING))
 
     closed = statuses(result.stdout)
-    assert (result.status, len(closed)) == (0, 15), result
+    assert (result.status, len(closed)) == (0, 18), result
     assert [event for event, is_closed in closed.items() if not is_closed] == []
 
 
@@ -82,7 +83,7 @@ def test_the_verdict_owns_up_to_the_read_that_it_missed(dangzero):
     (sentence,) = result.run["unchecked"]
     share = re.search(r"([\d.]+)% of [\d,]+ frees at once", sentence)
     assert 0 < float(share[1]) < 2
-    assert all(bound in sentence for bound in ("16,384", "1 MiB", "100 ms"))
+    assert all(bound in sentence for bound in ("262,144", "32 MiB", "100 ms"))
 
 
 def test_a_run_with_no_queued_free_is_not_plainly_clean_either(dangzero):
@@ -91,7 +92,7 @@ def test_a_run_with_no_queued_free_is_not_plainly_clean_either(dangzero):
 
 @on(KML)
 def test_the_guest_stays_exact(dangzero, setting):
-    result = setting.run(dangzero, "--fast", build("fast/closing.c"))
+    result = setting.run(dangzero, "--fast", build(*CLOSING))
 
     assert result.status == 1, "the program found no object that stayed open"
     assert "done < count + 1000" in result.stderr

@@ -12,7 +12,8 @@
 #define VIEW_BYTES (2 * MIB)
 enum {
     VIEW_PAGES = VIEW_BYTES / PAGE,
-    VIEW_WORDS = VIEW_PAGES / WORD_BITS
+    VIEW_WORDS = VIEW_PAGES / WORD_BITS,
+    UNLOADED_AT_ONCE = 16
 };
 
 struct view_memory {
@@ -72,6 +73,9 @@ struct backend {
     /* Empties the page table but for what is revoked; the rest comes back when it is touched. May
      * be NULL. */
     void (*unload)(struct view_memory *view);
+    /* The same for up to UNLOADED_AT_ONCE views, with one flush of the TLB for all of them. It only
+     * saves time, and may do nothing. May be NULL. */
+    void (*unload_all)(const struct view_memory *const *views, size_t count);
 
     /* Before the first revocation, of `page`, in a view of a huge span. May be NULL. */
     void (*split)(struct view_memory *view, size_t page);

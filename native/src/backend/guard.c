@@ -34,16 +34,21 @@ static bool reopen(struct view_memory *view, size_t page, size_t count) {
 }
 
 /* One call for many runs of pages takes half the time of a call for each. The call is so new
- * that even an inherited seccomp filter might kill the program for it. */
+ * that even an inherited seccomp filter might kill the program for it. Returns the bytes done. */
+static long advise_runs(const struct iovec *runs, size_t count, int advice) {
+    return sys(SYS_prctl, PR_GET_SECCOMP) == 0
+               ? sys(SYS_process_madvise, OWN_THREAD, runs, count, advice, 0)
+               : 0;
+}
+
 static bool advise_all(const struct view_memory *view, const uint64_t *pages, int advice) {
     static struct iovec runs[VIEW_PAGES / 2];
     size_t count = 0;
     for (struct run run = {0}; bits_next_run(pages, VIEW_PAGES, &run);)
         runs[count++] =
             (struct iovec){(void *)view_page(view, run.start), (run.end - run.start) * PAGE};
-    return count >= WORTHWHILE_RUNS && sys(SYS_prctl, PR_GET_SECCOMP) == 0 &&
-           sys(SYS_process_madvise, OWN_THREAD, runs, count, advice, 0) ==
-               (long)(bits_count(pages, VIEW_WORDS) * PAGE);
+    return count >= WORTHWHILE_RUNS &&
+           advise_runs(runs, count, advice) == (long)(bits_count(pages, VIEW_WORDS) * PAGE);
 }
 
 static bool revoke_all(struct view_memory *view, const uint64_t pages[VIEW_WORDS]) {
@@ -65,6 +70,13 @@ static void unload(struct view_memory *view) {
     memory_discard(view->base, VIEW_BYTES);
 }
 
+static void unload_all(const struct view_memory *const *views, size_t count) {
+    struct iovec runs[UNLOADED_AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        runs[i] = (struct iovec){(void *)views[i]->base, VIEW_BYTES};
+    advise_runs(runs, count, MADV_DONTNEED);
+}
+
 const struct backend guard_backend = {
     .name = "guard",
     .mechanism = JOURNAL_MECHANISM_GUARD,
@@ -80,5 +92,6 @@ const struct backend guard_backend = {
     .revoke_all = revoke_all,
     .reopen_all = reopen_all,
     .unload = unload,
+    .unload_all = unload_all,
     .split = split,
 };

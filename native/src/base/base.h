@@ -27,6 +27,7 @@
 #define GIB ((size_t)1 << 30)
 #define TIB ((size_t)1 << 40)
 #define PAGE ((size_t)4096)
+#define CACHE_LINE 64
 /* The unit of every slot's size and place: malloc's alignment. */
 #define GRANULE ((size_t)16)
 

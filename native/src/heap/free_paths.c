@@ -5,24 +5,28 @@
 
 enum {
     ALWAYS_EXACT = 8,
-    /* After those, 1 free in 256 is exact. That share halves after each 64 of them, down to 1 in
-     * 4,096, as each takes a huge page's view apart. */
-    FIRST_SHARE_LOG2 = 8,
-    LAST_SHARE_LOG2 = 12,
-    EXACT_PER_HALVING = 64,
-    PROVEN = ALWAYS_EXACT + (LAST_SHARE_LOG2 - FIRST_SHARE_LOG2) * EXACT_PER_HALVING,
+    RECENT_LOG2 = 11,
 };
 
 struct path {
     uint64_t stacks;
-    /* It stops at PROVEN, so that threads then only read it. */
+    /* It stops at ALWAYS_EXACT, so that threads then only read it. */
     _Atomic uint32_t exact_count;
     _Atomic bool has_bug;
 };
 
 static struct index by_stacks;
 static uint32_t path_count;
-static __thread uint64_t random_state;
+/* Pairs of stacks that have proved ordinary, scripts and all. */
+static _Atomic uint64_t recent[1 << RECENT_LOG2];
+
+INLINE uint64_t pair_of(stack_id allocation, stack_id release) {
+    return (uint64_t)allocation << STACK_ID_BITS | release;
+}
+
+INLINE _Atomic uint64_t *recent_for(uint64_t pair) {
+    return &recent[hash_mix(0, pair) >> (64 - RECENT_LOG2)];
+}
 
 static struct path *path_get(uint32_t id) {
     return (struct path *)region_table(REGION_FREE_PATHS) + id;
@@ -45,30 +49,39 @@ static SLOW_PATH uint32_t find_or_add(uint64_t stacks, uint32_t hash) {
 
 /* NULL if there is no memory for it. */
 INLINE struct path *path_of(stack_id allocation, stack_id release) {
-    uint64_t stacks = (uint64_t)stack_native(allocation) << STACK_ID_BITS | stack_native(release);
+    uint64_t stacks = pair_of(stack_native(allocation), stack_native(release));
     uint32_t hash = hash_mix(0, stacks) >> 32;
     uint32_t id = index_find(&by_stacks, hash, has_stacks, (void *)stacks);
     return likely(id) || (id = find_or_add(stacks, hash)) ? path_get(id) : NULL;
 }
 
-bool free_path_is_ordinary(stack_id allocation, stack_id release) {
+static NOINLINE bool look_up(stack_id allocation, stack_id release) {
     struct path *path = path_of(allocation, release);
     /* A stack without frames tells no path from another. */
     if (unlikely(!path || path->has_bug || release < ENTRY_COUNT))
         return false;
     uint32_t count = atomic_load_explicit(&path->exact_count, memory_order_relaxed);
-    random_state = random_state * 6364136223846793005 + 1442695040888963407;
-    if (likely(count >= ALWAYS_EXACT &&
-               random_state >>
-                   (64 - FIRST_SHARE_LOG2 - (count - ALWAYS_EXACT) / EXACT_PER_HALVING)))
-        return true;
-    if (count < PROVEN)
+    if (count < ALWAYS_EXACT) {
         atomic_store_explicit(&path->exact_count, count + 1, memory_order_relaxed);
-    return false;
+        return false;
+    }
+    uint64_t pair = pair_of(allocation, release);
+    *recent_for(pair) = pair;
+    if (unlikely(path->has_bug)) /* another thread has just found it */
+        *recent_for(pair) = 0;
+    return true;
+}
+
+bool free_path_is_ordinary(stack_id allocation, stack_id release) {
+    uint64_t pair = pair_of(allocation, release);
+    return likely(atomic_load_explicit(recent_for(pair), memory_order_relaxed) == pair) ||
+           look_up(allocation, release);
 }
 
 void free_path_keep_exact(stack_id allocation, stack_id release) {
     struct path *path = path_of(allocation, release);
-    if (path)
-        path->has_bug = true;
+    if (!path || atomic_exchange(&path->has_bug, true))
+        return;
+    for (size_t i = 0; i < COUNT_OF(recent); i++)
+        recent[i] = 0;
 }

@@ -29,23 +29,20 @@ INLINE uintptr_t poison_source(uintptr_t address) {
     return ALIASES_BASE + (address - POISON_BASE) / POISON_STRIDE * PAGE;
 }
 
-/* These two take the object's bytes, up to the end of the granule in which it ends. */
+/* Fills the object's `bytes`, up to the end of the granule in which the object ends. */
 INLINE void poison_fill(uintptr_t object, uintptr_t bytes, size_t size) {
-    granule_value poison = granule_of_words(poison_of(object));
-    for (size_t i = 0; i <= size / GRANULE; i++)
-        ((granule_value *)bytes)[i] = poison;
+    granules_fill((granule_value *)bytes, size / GRANULE + 1, poison_of(object));
 }
 
-/* Returns the offset of the first byte that was overwritten, or SIZE_MAX. */
-INLINE size_t poison_damage(uintptr_t object, uintptr_t bytes, size_t size) {
-    const granule_value *granules = (const granule_value *)bytes;
-    granule_value poison = granule_of_words(poison_of(object)), changes = {0};
-    for (size_t i = 0; i <= size / GRANULE; i++)
-        changes |= granules[i] ^ poison;
-    if (likely(!granule_differences(changes, (granule_value){0})))
+/* Takes the poison out of the object's `bytes`, where a read out of another object's bounds must
+ * not find it. If some was overwritten, leaves it from there on and returns that offset; otherwise
+ * SIZE_MAX. */
+INLINE size_t poison_remove(uintptr_t object, uintptr_t bytes, size_t size) {
+    granule_value *granules = (granule_value *)bytes;
+    size_t count = size / GRANULE + 1;
+    size_t first = granules_clear_while(granules, count, poison_of(object));
+    if (likely(first == count))
         return SIZE_MAX;
-    size_t first = 0;
-    while (!granule_differences(granules[first], poison))
-        first++;
-    return first * GRANULE + __builtin_ctz(granule_differences(granules[first], poison));
+    unsigned changes = granule_differences(granules[first], granule_of_words(poison_of(object)));
+    return first * GRANULE + __builtin_ctz(changes);
 }

@@ -6,8 +6,8 @@
 #include "heap/aliased/guarded.h"
 #include "heap/saved_contents.h"
 #include "mode/fast.h"
+#include "mode/groups.h"
 #include "mode/large_object.h"
-#include "mode/lifetimes.h"
 #include "mode/mode.h"
 #include "mode/unprotected.h"
 #include "os/check.h"
@@ -26,6 +26,13 @@ _Static_assert((int)STACK_ID_BITS <= MOMENT_STACK_BITS, "a record holds every st
 
 static __thread unsigned until_retry;
 
+static bool replace_view(size_t size) {
+    struct view *old = alias_give_up_view(size);
+    if (options.fast)
+        fast_between_views(old, size);
+    return alias_refill(size);
+}
+
 /* `may_grow` is NULL for an object without a guard. */
 static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment,
                                               bool (*may_grow)(void)) {
@@ -38,7 +45,7 @@ static SLOW_PATH uintptr_t take_from_new_view(size_t size, size_t alignment,
         runtime_lock();
         reclaim_aliases_if_due();
         bool is_allowed = !may_grow || may_grow();
-        refilled = is_allowed && (may_grow ? guarded_refill(size) : alias_refill(size));
+        refilled = is_allowed && (may_grow ? guarded_refill(size) : replace_view(size));
         runtime_unlock();
         if (!is_allowed)
             return 0;
@@ -90,7 +97,7 @@ NOINLINE FLAT void *protected_allocate_unguarded(size_t size, size_t alignment, 
 
 static void *allocate(size_t size, size_t alignment, struct call call, stack_id stack) {
     if (options.fast)
-        alias_expects_short_life = lifetime_is_short(stack);
+        alias_group = group_choose(stack);
     uintptr_t address =
         likely(size - 1 < TINY_LIMIT - 1 && alignment == GRANULE) ? alias_take_tiny(size) : 0;
     return likely(address) ? open_object(address, size, stack, false)
@@ -214,6 +221,8 @@ FLAT void protected_release(uintptr_t address, struct call call) {
     __builtin_prefetch(record_at(address) - 1);
     __builtin_prefetch(&record_at(address)[1].shape);
     __builtin_prefetch(view_at(address));
+    __builtin_prefetch((const char *)address - GRANULE);
+    __builtin_prefetch((const char *)address - GRANULE + CACHE_LINE);
     release_alias(address, call, stack_of_call(call));
 }
 

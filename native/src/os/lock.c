@@ -9,8 +9,10 @@
 enum {
     OPEN = 0,
     CONTENDED = 1 << 30,
-    /* About the cost of going to sleep. */
+    /* A core that falls idle can take a millisecond to wake in a virtual machine, so a thread waits
+     * a good part of that first. Between its rounds of spinning it lets other work run. */
     SPINS = 100,
+    ROUNDS = 100,
     POLL_NS = 1000 * 1000,
 };
 
@@ -45,10 +47,12 @@ static bool sleep_while_held(const struct timespec *timeout) {
 }
 
 static SLOW_PATH void wait_and_take(void) {
-    for (int spin = 0; spin < SPINS; spin++) {
+    for (int spin = 1; spin < SPINS * ROUNDS; spin++) {
         if (state == OPEN && take(0))
             return;
         arch_relax();
+        if (spin % SPINS == 0)
+            sys(SYS_sched_yield);
     }
     while (!take(CONTENDED))
         sleep_while_held(NULL);

@@ -16,7 +16,7 @@
 static pthread_key_t exit_key;
 
 static void give_up_caches(void) {
-    fast_thread_exit();
+    fast_close_queue();
     alias_thread_exit();
     plain_thread_exit();
     coverage_flush();

@@ -38,9 +38,10 @@ void idle_check_files(struct pollfd *files, size_t count) {
     idle_check_wait(!is_any_ready(files, count));
 }
 
+/* A busy server's sockets do not block, and that is the cheaper question. */
 void idle_check_input(int file, bool may_be_nonblocking) {
-    idle_check_wait(!is_any_ready(&(struct pollfd){file, POLLIN, 0}, 1) &&
-                    !(may_be_nonblocking && is_nonblocking(file)));
+    idle_check_wait(!(may_be_nonblocking && is_nonblocking(file)) &&
+                    !is_any_ready(&(struct pollfd){file, POLLIN, 0}, 1));
 }
 
 void idle_check_stream(const FILE *stream) {

@@ -9,7 +9,7 @@ enum {
 };
 
 bool runtime_is_checking;
-_Atomic uint64_t allocation_serial;
+_Alignas(CACHE_LINE) _Atomic uint64_t allocation_serial;
 
 void coverage_choose_stripe(void) {
     size_t stripe = (size_t)(process.pid + thread_number()) % JOURNAL_STRIPE_COUNT;

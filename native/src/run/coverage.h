@@ -30,6 +30,11 @@ INLINE uint64_t allocations_so_far(void) {
            self.serials_left;
 }
 
+/* With --fast: the number that the thread's next object gets, unless it needs a new block. */
+INLINE uint64_t coverage_next_serial(void) {
+    return self.block_end - self.serials_left + 1;
+}
+
 INLINE void coverage_count_unprotected(void) {
     enum {
         BATCH = 256

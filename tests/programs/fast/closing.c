@@ -9,13 +9,22 @@
 
 enum {
     LONG_MS = 60000,
-    PATIENCE_MS = 3000
+    PATIENCE_MS = 3000,
+    SURVIVES_ONE_IN = 32
 };
 
 static struct node *_Atomic queued;
 static int channel[2];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+
+static bool time_stands_still;
+
+/* The runtime calls this too. The bound in time would hide a fault in the others. */
+int clock_gettime(clockid_t clock, struct timespec *now) {
+    *now = (struct timespec){0};
+    return time_stands_still ? 0 : (int)syscall(SYS_clock_gettime, clock, now);
+}
 
 static void wait_by(const char *how) {
     char byte = 0;
@@ -76,10 +85,34 @@ static void after_fork(void) {
     printf("fork %d\n", status_of(child));
 }
 
-static void after_bytes(void) {
+static void after_last_neighbour(void) {
     struct node *node = tread(WARM_UP, true);
-    churn(3000, 1000);
-    printf("bytes %d\n", !is_open(node));
+    tread(WARM_UP, false);
+    printf("dead-view %d\n", !is_open(node));
+}
+
+/* Frees most of `count` objects, but never all of a view. Returns an early one that was queued. */
+static void *thin_out(size_t count, size_t size) {
+    void **objects = opaque(malloc(count * sizeof *objects)), *early = NULL;
+    for (size_t i = 0; i < count; i++)
+        objects[i] = opaque(malloc(size));
+    for (size_t i = 0; i < count; i++) {
+        if (i % SURVIVES_ONE_IN == 0)
+            continue;
+        free(objects[i]);
+        if (!early && i > count / 16 && is_open(objects[i]))
+            early = objects[i];
+    }
+    CHECK(early);
+    return early;
+}
+
+static void after_growth(void) {
+    void *early = thin_out(4000, 1000);
+    CHECK(is_open(early));
+    for (int i = 0; i < 10000; i++)
+        opaque(malloc(1000));
+    printf("growth %d\n", !is_open(early));
 }
 
 static void after_time(void) {
@@ -94,9 +127,13 @@ int main(void) {
                                  "epoll_wait", "read",      "fgets", "pause",
                                  "sem_wait",   "cond_wait", "futex", "thread-end"};
     CHECK(pipe(channel) == 0);
-    after_fork();
-    after_bytes();
     after_time();
+    time_stands_still = true;
+    after_fork();
+    after_last_neighbour();
+    after_growth();
+    printf("bytes %d\n", !is_open(thin_out(4000, 10000)));
+    printf("objects %d\n", !is_open(thin_out(300000, 16)));
     for (size_t i = 0; i < COUNT(waits); i++)
         after_wait(waits[i]);
     fflush(stdout);

@@ -13,7 +13,7 @@ struct node {
 
 enum {
     WARM_UP = 5000,
-    /* More than a queue holds. */
+    /* Enough for several views to die. */
     PAST_THE_BATCH = 20000
 };
 

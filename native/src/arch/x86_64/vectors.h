@@ -23,6 +23,39 @@ INLINE unsigned granule_differences(granule_value a, granule_value b) {
     return (unsigned)_mm_movemask_epi8(_mm_cmpeq_epi8(a, b)) ^ 0xffff;
 }
 
+INLINE void granules_fill(granule_value *granules, size_t count, uintptr_t word) {
+    enum {
+        WORTH_A_STRING = 64
+    };
+    if (unlikely(count >= WORTH_A_STRING)) {
+        size_t words = 2 * count;
+        __asm__ volatile("rep stosq" : "+D"(granules), "+c"(words) : "a"(word) : "memory");
+        return;
+    }
+    /* From both ends, which halves the turns and so the branches that can be guessed wrong. */
+    granule_value value = granule_of_words(word);
+    for (granule_value *last = granules + count - 1; granules <= last; granules++, last--)
+        *granules = *last = value;
+}
+
+/* Zeroes granules for as long as they hold `word` twice. Returns how many did. */
+INLINE size_t granules_clear_while(granule_value *granules, size_t count, uintptr_t word) {
+    granule_value value = granule_of_words(word), zero = {0};
+    size_t done = 0;
+    for (; done + 4 <= count; done += 4) {
+        granule_value *four = granules + done;
+        __builtin_prefetch(four + KIB / GRANULE, 1);
+        if (granule_differences((four[0] ^ value) | (four[1] ^ value) | (four[2] ^ value) |
+                                    (four[3] ^ value),
+                                zero))
+            break;
+        four[0] = four[1] = four[2] = four[3] = zero;
+    }
+    for (; done < count && !granule_differences(granules[done], value); done++)
+        granules[done] = zero;
+    return done;
+}
+
 /* Which of 64 aligned numbers are from `lowest` to `highest`. */
 INLINE uint64_t match_shorts(const uint16_t *numbers, uint16_t lowest, uint16_t highest) {
     __m128i low = _mm_set1_epi16((short)lowest), range = _mm_set1_epi16((short)(highest - lowest));

@@ -15,6 +15,7 @@ enum {
     FIRST_WIDTH = 40,
     WIDENING_DIVISOR = 2000,
     DEAD_BATCH = 64,
+    PREFETCHED_OBJECTS = 2,
 };
 
 /* Where a thread stands in its view of a tier. */
@@ -26,14 +27,13 @@ struct owned {
 
 _Atomic size_t alias_dead_pages;
 
-/* One for each tier, and one more for the tiny objects that are expected to die young. */
-static __thread struct owned owned_views[TIER_EMPTY + 1];
-__thread bool alias_expects_short_life;
+static __thread struct owned owned_views[GROUP_COUNT * TIER_EMPTY];
+__thread enum alias_group alias_group;
 static __thread size_t unreported_dead;
 static size_t widths[TIER_EMPTY];
 
 INLINE struct owned *owned_for(enum tier tier) {
-    return &owned_views[tier == TIER_TINY && alias_expects_short_life ? TIER_EMPTY : tier];
+    return &owned_views[alias_group * TIER_EMPTY + tier];
 }
 
 INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page, size_t pages) {
@@ -42,9 +42,11 @@ INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page,
     owned->page = page + pages;
     owned->taken += pages;
     backend_grant(&view->memory, page, pages);
-    /* The next object's TLB miss can overlap with the program's work. */
-    __builtin_prefetch((const char *)view_page(&view->memory, page + pages) +
-                       span_tiny_start(page + pages) * GRANULE);
+    /* The misses of an object to come can overlap with the program's work. */
+    size_t ahead = (page + pages * PREFETCHED_OBJECTS) % VIEW_PAGES;
+    const char *guess = (const char *)view->memory.base + span_guess(view->span, ahead) * GRANULE;
+    __builtin_prefetch(guess, 1);
+    __builtin_prefetch(guess + CACHE_LINE, 1);
     return view->memory.base + first_granule * GRANULE;
 }
 
@@ -78,13 +80,20 @@ uintptr_t alias_take_tiny(size_t size) {
     return likely(first) ? furnish(owned, first, page, 1) : 0;
 }
 
-static void release_used_up(struct owned *owned, enum tier tier) {
+struct view *alias_give_up_view(size_t size) {
+    enum tier tier = tier_of(size);
+    struct owned *owned = owned_for(tier);
+    struct view *view = owned->view;
+    if (!view)
+        return NULL;
     /* Long objects leave more gaps between them. */
     size_t fair_share = owned->offered / (tier < TIER_MEDIUM ? 2 : 4);
     bool was_whole = owned->end == VIEW_PAGES && owned->offered > VIEW_PAGES / 2;
     if (was_whole && owned->taken < fair_share)
-        span_mark_crowded(owned->view->span);
-    view_release(owned->view, false);
+        span_mark_crowded(view->span);
+    view_release(view, false);
+    *owned = (struct owned){0};
+    return view;
 }
 
 static size_t widen(enum tier tier, size_t size) {
@@ -97,11 +106,12 @@ bool alias_refill(size_t size) {
     ASSERT_LOCKED();
     enum tier tier = tier_of(size);
     struct owned *owned = owned_for(tier);
-    if (owned->view)
-        release_used_up(owned, tier);
-    *owned = (struct owned){.view = view_acquire(tier)};
+    ASSERT(!owned->view);
+    bool is_batched = options.fast && alias_group != GROUP_EXACT && tier < TIER_BIG;
+    *owned = (struct owned){.view = view_acquire(tier, is_batched)};
     if (!owned->view)
         return false;
+    owned->view->is_batched = is_batched;
     owned->end = widen(tier, size);
     /* Not before the tier uses all of a span: a huge page is all there at once. */
     if (owned->end == VIEW_PAGES)

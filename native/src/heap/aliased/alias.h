@@ -7,8 +7,19 @@
 /* Pages revoked since the last sweep, give or take a batch for each thread. */
 extern _Atomic size_t alias_dead_pages;
 
-/* Set before an object is made, to keep it among others that die young. */
-extern __thread bool alias_expects_short_life;
+/* Objects of different groups do not share a view. Only --fast uses more than the first. */
+enum __attribute__((packed)) alias_group {
+    GROUP_USUAL,
+    /* Some die young, and would take the views of the long-lived apart. */
+    GROUP_MIXED,
+    GROUP_SHORT_LIVED,
+    /* A sample that is revoked at once. Among the others, each would take a whole view apart. */
+    GROUP_EXACT,
+    GROUP_COUNT
+};
+
+/* Set before an object is made. */
+extern __thread enum alias_group alias_group;
 
 /* Room for an object, which is not empty, and its canaries; the caller fills it and opens its
  * record. 0 if the thread needs alias_refill first. `alignment` is below a page. */
@@ -22,7 +33,9 @@ INLINE uint64_t alias_place(uintptr_t address, size_t size) {
     return SHAPE_OF(START, address % PAGE / GRANULE) | SHAPE_OF(SIZE, size);
 }
 
-/* Gives the thread another view for objects like these. The caller holds the runtime lock. */
+/* These two replace the thread's view for objects like these. The first returns the old one, or
+ * NULL. The caller holds the runtime lock. */
+struct view *alias_give_up_view(size_t size);
 bool alias_refill(size_t size);
 
 /* Revokes an object whose record the caller has closed, and releases its slot. Once this returns

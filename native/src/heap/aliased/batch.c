@@ -8,28 +8,29 @@
 #include "run/budget.h"
 #include "run/coverage.h"
 
-/* What revoking costs, in tenths of a microsecond. The kernel flushes the TLB for each run, one
- * page at a time. It is cheaper to unload the whole view first, and to fault the rest of it in
- * again. */
+/* What revoking costs, in tenths of a microsecond. The kernel flushes the TLB for each run, and
+ * interrupts the process's other running cores to do the same. With many runs it is cheaper to
+ * unload the whole view first, and to fault the rest of it in again. */
 enum {
-    RUN_COST = 16,
-    PAGE_COST = 4,
-    UNLOADING_COST = 250,
+    FLUSH_COST = 10,
+    SHARED_FLUSH_COST = 40,
+    PAGE_COST = 1,
+    UNLOADING_COST = 350,
     /* For each page that was in use, unless one fault maps them all. */
     RELOADING_COST = 2,
 };
+
+struct batch_totals batch_totals;
 
 static uint64_t shape_on(const struct view *view, size_t page) {
     return record_shape(record_at(view_page(&view->memory, page)));
 }
 
-static uintptr_t address_on(const struct view *view, size_t page) {
-    return view_page(&view->memory, page) + SHAPE_GET(shape_on(view, page), START) * GRANULE;
-}
-
 /* Visits each set bit as `page`. */
 #define EACH_PAGE(bits)                                                                            \
-    for (size_t page = 0; (page = bits_find(bits, page, VIEW_PAGES, true)) < VIEW_PAGES; page++)
+    for (size_t word = 0, page; word < VIEW_WORDS; word++)                                         \
+        for (uint64_t left = (bits)[word];                                                         \
+             left && (page = word * WORD_BITS + __builtin_ctzll(left), true); left &= left - 1)
 
 static void add_later_pages(const struct view *view, const uint64_t *objects, uint64_t *pages) {
     EACH_PAGE (objects)
@@ -49,14 +50,35 @@ static size_t join_runs(const struct view *view, uint64_t *pages) {
     return count;
 }
 
+/* A ghost, or a mapping of the program's, is private memory, which would be lost. */
+static bool can_unload(const struct view *view) {
+    return backend->unload && !view->ghosts && !view->tampered;
+}
+
+static bool is_one_huge_page(const struct view *view) {
+    return view->whole && span_get(view->span)->huge;
+}
+
 static bool is_worth_unloading(const struct view *view, size_t runs, size_t pages) {
-    bool is_huge = span_get(view->span)->huge;
-    /* A ghost, or a mapping of the program's, is private memory, which would be lost. */
-    if (!backend->unload || view->ghosts || view->tampered)
-        return false;
-    return (is_huge && view->whole) ||
-           runs * RUN_COST + pages * PAGE_COST >
-               UNLOADING_COST + (is_huge ? 0 : (size_t)view->reach * RELOADING_COST);
+    size_t flushing = runs * (__libc_single_threaded ? FLUSH_COST : SHARED_FLUSH_COST);
+    size_t reloading = span_get(view->span)->huge ? 0 : (size_t)view->reach * RELOADING_COST;
+    return can_unload(view) &&
+           (is_one_huge_page(view) || flushing + pages * PAGE_COST > UNLOADING_COST + reloading);
+}
+
+void batch_prepare(struct view *const *views, size_t count) {
+    if (count == 1 || __libc_single_threaded || !backend->unload_all)
+        return;
+    const struct view_memory *unloaded[UNLOADED_AT_ONCE];
+    size_t chosen = 0;
+    runtime_lock();
+    for (struct view *const *view = views; view < views + count; view++)
+        if (batch_is_waiting(*view) && can_unload(*view) &&
+            (is_one_huge_page(*view) || batch_has_died(*view)))
+            unloaded[chosen++] = &(*view)->memory;
+    if (chosen > 1)
+        backend->unload_all(unloaded, chosen);
+    runtime_unlock();
 }
 
 /* A read maps the pages around it too, and a write only its own. The kernel reads for us, as
@@ -98,49 +120,64 @@ static bool revoke_objects(struct view *view, const uint64_t objects[VIEW_WORDS]
     return revoked;
 }
 
-/* Returns its pages. */
-static size_t release(struct view *view, size_t page, stale_write_visitor *visit) {
-    uint64_t shape = shape_on(view, page);
-    uintptr_t address = address_on(view, page);
-    size_t size = SHAPE_GET(shape, SIZE);
-    size_t damage = poison_damage(address, canonical_of(address), size);
-    /* What came through a canary is a neighbour's overrun, and is reported as that. */
-    if (unlikely(damage < size) && !(damage == 0 && canary_front_damage(canonical_of(address))))
+/* What came through a canary is a neighbour's overrun, and is reported as that. */
+static SLOW_PATH void examine(uintptr_t address, size_t size, size_t damage,
+                              stale_write_visitor *visit) {
+    if (damage < size && !(damage == 0 && canary_front_damage(canonical_of(address))))
         visit(address + damage);
-    /* A read out of another object's bounds must not find poison here. */
     granules_clear(canonical_of(address), size / GRANULE + 1);
-    span_release(view->span, address % VIEW_BYTES / GRANULE - 1, granules_for(size));
-    return shape_pages(view, shape);
+}
+
+static FLAT void release(const struct view *view, const uint64_t *objects,
+                         stale_write_visitor *visit) {
+    const uintptr_t base = view->memory.base, span = view->memory.span;
+    const struct record *records = record_at(base);
+    /* They may have left the cache by now, and can come back all at once. */
+    EACH_PAGE (objects) {
+        uint64_t shape = record_shape(&records[page]);
+        const char *bytes = (const char *)span + page * PAGE + SHAPE_GET(shape, START) * GRANULE;
+        size_t size = lesser(SHAPE_GET(shape, SIZE), KIB);
+        for (size_t at = 0; at < size; at += CACHE_LINE)
+            __builtin_prefetch(bytes + at, 1);
+        __builtin_prefetch(bytes + size, 1);
+        __builtin_prefetch(span_bits(view->span) + page * PAGE_GRANULES / WORD_BITS, 1);
+    }
+    size_t pages = 0, bytes = 0;
+    EACH_PAGE (objects) {
+        uint64_t shape = record_shape(&records[page]);
+        size_t offset = page * PAGE + SHAPE_GET(shape, START) * GRANULE;
+        size_t size = SHAPE_GET(shape, SIZE);
+        size_t damage = poison_remove(base + offset, span + offset, size);
+        if (unlikely(damage != SIZE_MAX))
+            examine(base + offset, size, damage, visit);
+        span_release(view->span, offset / GRANULE - 1, granules_for(size));
+        pages += (offset % PAGE + size) / PAGE + 1;
+        bytes += size;
+    }
+    alias_dead_pages += pages;
+    batch_totals.bytes -= (long)bytes;
 }
 
 /* The poison is checked last, when no thread can write any more. */
 void batch_close(struct view *view, stale_write_visitor *visit) {
     ASSERT_LOCKED();
-    uint64_t objects[VIEW_WORDS], any = 0;
-    for (size_t word = 0; word < VIEW_WORDS; word++)
-        any |= objects[word] =
-            view->queued[word] ? __atomic_exchange_n(&view->queued[word], 0, __ATOMIC_ACQUIRE) : 0;
-    if (!any)
+    uint64_t objects[VIEW_WORDS];
+    for (size_t word = 0; word < VIEW_WORDS; word++) {
+        objects[word] = __atomic_load_n(&view->queued[word], __ATOMIC_ACQUIRE);
+        if (objects[word]) {
+            word_clear_bits(&view->queued[word], objects[word]);
+            word_set_bits(&view->dead[word], objects[word]);
+        }
+    }
+    size_t count = bits_count(objects, VIEW_WORDS);
+    if (!count)
         return;
     ASSERT(view_is_mapped(view));
-    for (size_t word = 0; word < VIEW_WORDS; word++)
-        __atomic_fetch_or(&view->dead[word], objects[word], __ATOMIC_RELAXED);
-
-    bool revoked =
-        view_unmap_if_dead(view) || revoke_objects(view, objects, bits_count(objects, VIEW_WORDS));
-    /* They have left the cache by now, and can come back all at once. */
-    EACH_PAGE (objects) {
-        uintptr_t bytes = canonical_of(address_on(view, page));
-        __builtin_prefetch((const void *)bytes, 1);
-        __builtin_prefetch((const void *)(bytes + SHAPE_GET(shape_on(view, page), SIZE)), 1);
-    }
-    size_t pages = 0;
-    EACH_PAGE (objects) {
-        pages += release(view, page, visit);
-        if (unlikely(!revoked))
+    batch_totals.objects -= (long)count;
+    if (!view_unmap_if_dead(view) && !revoke_objects(view, objects, count))
+        while (count--)
             coverage_count_lost();
-    }
-    alias_dead_pages += pages;
+    release(view, objects, visit);
 }
 
 void shared_close_if_queued(uintptr_t address, stale_write_visitor *visit) {

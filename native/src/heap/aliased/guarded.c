@@ -188,7 +188,7 @@ bool guarded_refill(size_t size) {
         view_release(owned->view, false);
     }
     *owned = (struct owned){0};
-    struct view *view = view_acquire(tier);
+    struct view *view = view_acquire(tier, false);
     if (!view)
         return false;
     size_t *width = &widths[tier - TIER_EMPTY];

@@ -88,19 +88,25 @@ static bool has_room_for(size_t index, enum tier tier) {
     return true;
 }
 
-bool span_choose(enum tier tier, size_t *index) {
+static size_t last_chosen[LANES][TIER_COUNT];
+
+bool span_has_room(enum tier tier) {
     ASSERT_LOCKED();
-    static size_t last_chosen[LANES][TIER_COUNT];
-    size_t *current = last_chosen[lane_for(tier)];
+    size_t *current = &last_chosen[lane_for(tier)][tier];
     for (size_t tried = 0; tried < span_count; tried++) {
-        *index = (current[tier] + tried) % span_count;
-        if (has_room_for(*index, tier)) {
-            current[tier] = *index;
+        size_t index = (*current + tried) % span_count;
+        if (has_room_for(index, tier)) {
+            *current = index;
             return true;
         }
     }
-    *index = current[tier] = span_count;
-    return add_span(tier) && has_room_for(*index, tier);
+    return false;
+}
+
+bool span_choose(enum tier tier, size_t *index) {
+    bool has_room = span_has_room(tier) || (add_span(tier) && span_has_room(tier));
+    *index = last_chosen[lane_for(tier)][tier];
+    return has_room;
 }
 
 void span_mark_crowded(size_t index) {
@@ -147,9 +153,10 @@ void span_release_memory(size_t index) {
         backend->maps_spans ? MADV_REMOVE : MADV_DONTNEED);
 }
 
-static size_t first_fit(const uint64_t *bits, size_t page, size_t count, size_t alignment) {
+static size_t first_fit(const uint64_t *bits, size_t page, size_t start, size_t count,
+                        size_t alignment) {
     size_t end = (page + 1) * PAGE_GRANULES;
-    for (size_t first = page * PAGE_GRANULES;;) {
+    for (size_t first = page * PAGE_GRANULES + start;;) {
         first = round_up(bits_find(bits, first, end, false) + 1, alignment) - 1;
         if (first + count > end)
             return 0;
@@ -175,9 +182,13 @@ static size_t spaced_fit(const uint64_t *bits, size_t page, size_t count, size_t
 }
 
 size_t span_find(size_t index, size_t page, size_t count, size_t alignment) {
-    return likely(count <= ONE_PAGE_GRANULES)
-               ? first_fit(span_bits(index), page, count, alignment)
-               : spaced_fit(span_bits(index), page, count, alignment);
+    const uint64_t *bits = span_bits(index);
+    if (unlikely(count > ONE_PAGE_GRANULES))
+        return spaced_fit(bits, page, count, alignment);
+    /* A multiple of the count leaves no gap between objects of one size. */
+    uint32_t start = span_search_start(page);
+    size_t first = first_fit(bits, page, start - start % (uint32_t)count, count, alignment);
+    return first ? first : first_fit(bits, page, 0, count, alignment);
 }
 
 static void clear(uint64_t *bits, size_t from, size_t end) {
@@ -204,7 +215,7 @@ bool span_claim(size_t index, size_t first, size_t count) {
 /* A tiny object stays within one word of the bitmap, which is then searched without a loop. */
 size_t span_take_tiny(size_t index, size_t page, size_t count) {
     uint64_t *bits = span_bits(index) + page * PAGE_WORDS;
-    size_t start = span_tiny_start(page);
+    size_t start = span_search_start(page);
     uint64_t preferred = UINT64_MAX << start % WORD_BITS;
     for (size_t step = 0; step <= PAGE_WORDS; step++, preferred = UINT64_MAX) {
         size_t at = (start / WORD_BITS + step) % PAGE_WORDS;

@@ -77,6 +77,9 @@ INLINE uint64_t *span_bits(size_t index) {
 /* Chooses a span with room for the tier. False if there is no memory for one. */
 bool span_choose(enum tier tier, size_t *index);
 
+/* Whether span_choose can do without a new span. */
+bool span_has_room(enum tier tier);
+
 void span_mark_crowded(size_t index);
 
 /* Makes the shared 2 MiB at `address` one huge page, if the kernel will. A view of it then costs
@@ -101,11 +104,29 @@ size_t span_find(size_t index, size_t page, size_t count, size_t alignment);
 /* False if another thread took one of the granules first. */
 bool span_claim(size_t index, size_t first, size_t count);
 
-/* The granule of its page at which the search for a tiny object's place starts. Objects that are
+/* The granule of its page at which the search for a short object's place starts. Objects that are
  * made one after another lie on neighbouring pages, and at one offset they would all compete for a
  * few sets of the processor's caches. */
-INLINE size_t span_tiny_start(size_t page) {
+INLINE size_t span_search_start(size_t page) {
     return (page / 16 + page % 16 * 4) % 64 * (PAGE_GRANULES / 64);
+}
+
+/* The granule at which the page's next object will probably start. */
+INLINE size_t span_guess(size_t index, size_t page) {
+    enum {
+        FEWEST_GRANULES = 3
+    };
+    size_t first = page * PAGE_GRANULES, start = span_search_start(page);
+    const uint64_t *bits = span_bits(index) + first / WORD_BITS;
+    __builtin_prefetch(bits + 4 * CACHE_LINE / sizeof *bits);
+    for (size_t step = 0; step < PAGE_GRANULES / WORD_BITS; step++) {
+        uint64_t unused = ~__atomic_load_n(&bits[start / WORD_BITS], __ATOMIC_RELAXED);
+        uint64_t places = bits_short_runs(unused >> start % WORD_BITS, FEWEST_GRANULES);
+        if (places)
+            return first + start + (size_t)__builtin_ctzll(places);
+        start = bits_next_word(start) % PAGE_GRANULES;
+    }
+    return first;
 }
 
 /* Both steps at once, for a tiny object with the usual alignment. It may overlook a place. */

@@ -12,6 +12,8 @@ enum {
     /* A view with fewer pages to offer is not worth reopening. */
     WORTHWHILE_PAGES = VIEW_PAGES / 4,
     WORTHWHILE_WHEN_SCARCE = VIEW_PAGES / 32,
+    /* A span of the smallest objects needs about this many. */
+    VIEWS_PER_FULL_SPAN = 80,
     /* Places that a mapping of the program's has taken. */
     MAX_COLLISIONS = 1024,
 };
@@ -51,14 +53,14 @@ static void note_mapped(struct view *view, int change) {
 static void start_afresh(struct view *view, size_t span) {
     ASSERT(view->state == VIEW_VACANT);
     if (view->has_records)
-        memset(records_of(view), 0, RECORD_BYTES);
+        memset(records_of(view), 0, view->reach * sizeof(struct record));
     view->has_records = true;
     memset(view->available, 0xff, sizeof view->available);
     memset(view->dead, 0, sizeof view->dead);
     memset(view->stale, 0, sizeof view->stale);
     memset(view->guards, 0, sizeof view->guards);
-    view->made = view->cleared = view->reach = 0;
-    view->tampered = false;
+    view->made = view->cleared = view->ended = view->reach = 0;
+    view->tampered = view->is_batched = false;
     view->whole = true;
     view->span = span;
     view->tier = span_get(span)->tier;
@@ -138,14 +140,22 @@ static enum limit exceeded_limit(void) {
     return budget_allow_views((mapped_count + 1) * VIEW_BYTES) ? LIMIT_COUNT : LIMIT_ADDRESS_SPACE;
 }
 
-struct view *view_acquire(enum tier tier) {
+/* Each costs memory for its records, and one of the process's mappings. */
+static bool can_spare_a_view(void) {
+    return !backend->has_borders && mapped_count < span_count * VIEWS_PER_FULL_SPAN &&
+           exceeded_limit() == LIMIT_COUNT;
+}
+
+struct view *view_acquire(enum tier tier, bool prefers_whole) {
     ASSERT_LOCKED();
     enum limit limit = LIMIT_COUNT;
     struct view *view = NULL;
     size_t span;
     if (budget_growth_is_scarce())
         view = take_any_ready(tier);
-    if (!view && span_choose(tier, &span) && !(view = take_ready(span))) {
+    if (!view && span_choose(tier, &span) &&
+        !(prefers_whole && can_spare_a_view() && (view = map_new(span))) &&
+        !(view = take_ready(span))) {
         if ((limit = exceeded_limit()) != LIMIT_COUNT) {
             views_compress();
             limit = exceeded_limit();

@@ -17,36 +17,45 @@ enum view_state {
 };
 
 struct view {
-    struct view_memory memory;
-    /* Pages that can be handed out. Only the owner changes this. */
-    uint64_t available[VIEW_WORDS];
-    /* The first pages of freed objects that the reclaimer has not cleared yet. */
-    uint64_t dead[VIEW_WORDS];
-    /* With --fast, the first pages of freed objects that are not revoked yet: see batch.h. */
-    uint64_t queued[VIEW_WORDS];
-    /* Dead pages that the reclaimer has cleared. They stay revoked, with their records, until they
-     * are needed. */
-    uint64_t stale[VIEW_WORDS];
-    /* Pages that stay revoked, for the sake of guarded objects. Only the owner changes this. */
-    uint64_t guards[VIEW_WORDS];
+    /* What each malloc and free needs shares a line of the cache with the start of `memory`. */
+    _Alignas(CACHE_LINE) uint32_t span;
     /* Objects ever made here, and those of them that the reclaimer cleared. */
     uint32_t made, cleared;
-    uint32_t span;
+    /* With --fast, those that were freed. Only a hint, so threads race on it. */
+    _Atomic uint32_t ended;
+    /* With --fast, a bit for each thread that may have queued something here. */
+    _Atomic uint64_t queuers;
     /* Pages from here on have never been handed out. */
     uint16_t reach;
     /* Pages on which --keep-going has put a ghost. The view stays as it is while there are any. */
     uint16_t ghosts;
     enum view_state state;
     enum tier tier;
-    /* No thread has taken it since the last sweep. */
-    bool neglected;
-    bool has_records;
+    /* Its objects may be queued. */
+    bool is_batched;
     /* The program used mprotect or mmap on it. */
     bool tampered;
     /* Nothing in it was revoked since it was mapped. */
     bool whole;
+    struct view_memory memory;
+    /* Pages that can be handed out. Only the owner changes this. */
+    uint64_t available[VIEW_WORDS];
+    /* With --fast, the first pages of freed objects that are not revoked yet. */
+    uint64_t queued[VIEW_WORDS];
+    /* The first pages of freed objects that the reclaimer has not cleared yet. */
+    uint64_t dead[VIEW_WORDS];
+    /* Dead pages that the reclaimer has cleared. They stay revoked, with their records, until they
+     * are needed. */
+    uint64_t stale[VIEW_WORDS];
+    /* Pages that stay revoked, for the sake of guarded objects. Only the owner changes this. */
+    uint64_t guards[VIEW_WORDS];
     TAILQ_ENTRY(view) by_age;
     STAILQ_ENTRY(view) in_queue;
+    /* Among the views that have `queuers`. */
+    struct view *next_listed;
+    /* No thread has taken it since the last sweep. */
+    bool neglected;
+    bool has_records;
 };
 
 _Static_assert(SPAN_OBJECT_LIMIT <= 1 << SHAPE_SIZE_BITS, "a record holds every size");
@@ -149,8 +158,9 @@ void view_live_pages(const struct view *view, uint64_t live[VIEW_WORDS]);
 /* The address space that views take. */
 size_t view_mapped_bytes(void);
 
-/* Takes a view with room for the tier, or says why not and returns NULL. */
-struct view *view_acquire(enum tier tier);
+/* Takes a view with room for the tier, or says why not and returns NULL. `prefers_whole` asks for a
+ * new one, and not one whose dead pages are reopened. */
+struct view *view_acquire(enum tier tier, bool prefers_whole);
 
 /* `has_more` says that the owner did not use all that the view offers. */
 void view_release(struct view *view, bool has_more);
