@@ -43,7 +43,7 @@ struct stack *stack_get(stack_id id) {
     return id < ENTRY_COUNT ? (struct stack *)bare[id] : depot_entry(id);
 }
 
-bool depot_has_at(stack_id id, const void *draft) {
+static bool has_at(stack_id id, const void *draft) {
     const struct stack *ours = draft, *theirs = depot_entry(id);
     if (ours->entry != theirs->entry || ours->depth != theirs->depth)
         return false;
@@ -82,7 +82,7 @@ static stack_id add(const struct stack *stack, uint32_t hash) {
 
 static SLOW_PATH stack_id find_or_add(const struct stack *stack, uint32_t hash) {
     runtime_lock();
-    stack_id id = index_find(&by_frames, hash, depot_has_at, stack);
+    stack_id id = index_find(&by_frames, hash, has_at, stack);
     if (!id)
         id = add(stack, hash);
     runtime_unlock();
@@ -97,7 +97,7 @@ stack_id depot_keep(struct stack *draft) {
     for (size_t i = 0; i < depth; i += 2)
         mixed = hash_mix(mixed, draft->frames[i] | (uint64_t)draft->frames[i + 1] << 32);
     uint32_t hash = mixed >> 32;
-    stack_id id = index_find(&by_frames, hash, depot_has_at, draft);
+    stack_id id = index_find(&by_frames, hash, has_at, draft);
     return likely(id) ? id : find_or_add(draft, hash);
 }
 

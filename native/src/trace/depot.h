@@ -80,7 +80,11 @@ INLINE struct stack *depot_entry(stack_id id) {
 /* The id of a draft whose `entry`, `depth` and `frames` are set; 0 if there is no room. */
 stack_id depot_keep(struct stack *draft);
 
-bool depot_has_at(stack_id id, const void *draft);
+/* What a cache of ids keeps above an id: the bits of its `hash` that follow those of its slot. The
+ * top bit keeps the word from passing for a pointer. */
+INLINE uint64_t depot_tag(uint64_t hash, unsigned slots_log2) {
+    return hash << slots_log2 >> (STACK_ID_BITS + 1) << STACK_ID_BITS | (uint64_t)1 << 63;
+}
 
 /* The id without the script's side, for those who tell paths through native code apart. */
 stack_id stack_native(stack_id id);

@@ -15,7 +15,7 @@ enum {
     FIRST_WIDTH = 40,
     WIDENING_DIVISOR = 2000,
     DEAD_BATCH = 64,
-    PREFETCHED_OBJECTS = 2,
+    PREFETCHED_PAGES = 4,
 };
 
 /* Where a thread stands in its view of a tier. */
@@ -36,17 +36,24 @@ INLINE struct owned *owned_for(enum tier tier) {
     return &owned_views[alias_group * TIER_EMPTY + tier];
 }
 
+/* The misses of objects to come can overlap with each other, and with the program's work. */
+INLINE void prefetch_place(const struct view *view, size_t page) {
+    size_t granule = span_guess(view->span, page % VIEW_PAGES);
+    __builtin_prefetch((const char *)view->memory.base + granule * GRANULE, 1);
+    __builtin_prefetch((const char *)view->memory.base + granule * GRANULE + CACHE_LINE, 1);
+}
+
 INLINE uintptr_t furnish(struct owned *owned, size_t first_granule, size_t page, size_t pages) {
     struct view *view = owned->view;
     view_hand_out(view, page, pages);
     owned->page = page + pages;
     owned->taken += pages;
     backend_grant(&view->memory, page, pages);
-    /* The misses of an object to come can overlap with the program's work. */
-    size_t ahead = (page + pages * PREFETCHED_OBJECTS) % VIEW_PAGES;
-    const char *guess = (const char *)view->memory.base + span_guess(view->span, ahead) * GRANULE;
-    __builtin_prefetch(guess, 1);
-    __builtin_prefetch(guess + CACHE_LINE, 1);
+    if (pages > 1)
+        prefetch_place(view, page + 2 * pages);
+    else if (page % PREFETCHED_PAGES == 0)
+        for (size_t ahead = 2; ahead < 2 + PREFETCHED_PAGES; ahead++)
+            prefetch_place(view, page + ahead);
     return view->memory.base + first_granule * GRANULE;
 }
 

@@ -203,8 +203,7 @@ INLINE stack_id place_of(uintptr_t frame) {
     uintptr_t instruction = word_at(frame + FRAME_INSTRUCTION);
     uint64_t hash = hash_of_place(code, instruction);
     _Atomic uint64_t *slot = &known_places[hash >> (64 - KNOWN_PLACES_LOG2)];
-    /* The top bit keeps it from passing for a pointer. */
-    uint64_t tag = hash >> KNOWN_PLACES_LOG2 << STACK_ID_BITS | (uint64_t)1 << 63;
+    uint64_t tag = depot_tag(hash, KNOWN_PLACES_LOG2);
     uint64_t id = atomic_load_explicit(slot, memory_order_acquire) ^ tag;
     if (unlikely(id >> STACK_ID_BITS)) {
         id = describe(code, instruction);

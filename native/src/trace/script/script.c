@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+    RECENT_LOG2 = 11
+};
+
 static const struct interpreter *const INTERPRETERS[] = {&cpython};
 
 static const struct interpreter *_Atomic running;
@@ -14,8 +18,9 @@ static const struct link_map *running_module;
 
 /* Where a walk goes on after a fault; NULL outside one. */
 static __thread void **escape;
-/* Most calls come from the same line of the script as the one before. */
-static __thread stack_id last_script;
+/* The id of a native stack with a script's, and above it a hash of the two. Unlike the depot, this
+ * is small enough to stay in the cache. */
+static _Atomic uint64_t recent[1 << RECENT_LOG2];
 
 bool script_look_in(const struct link_map *module) {
     ASSERT_LOCKED();
@@ -55,21 +60,33 @@ static NOINLINE size_t walk(stack_id *frames) {
     return depth;
 }
 
+/* 0 if there is no room. */
+static NOINLINE stack_id keep_both(stack_id native, struct stack *draft, size_t depth) {
+    draft->entry = KEPT_SCRIPT_STACK;
+    draft->depth = depth;
+    stack_id script = depot_keep(draft);
+    draft->entry = KEPT_WITH_SCRIPT;
+    draft->depth = 2;
+    draft->frames[0] = native;
+    draft->frames[1] = script;
+    return script ? depot_keep(draft) : 0;
+}
+
 stack_id script_attach(stack_id native) {
     DEPOT_DRAFT(MAX_SCRIPT_FRAMES) draft;
     size_t depth = walk(draft.stack.frames);
     if (!depth)
         return native;
-    draft.stack.entry = KEPT_SCRIPT_STACK;
-    draft.stack.depth = depth;
-    stack_id script = last_script;
-    if (!script || !depot_has_at(script, &draft.stack))
-        script = last_script = depot_keep(&draft.stack);
-    draft.stack.entry = KEPT_WITH_SCRIPT;
-    draft.stack.depth = 2;
-    draft.stack.frames[0] = native;
-    draft.stack.frames[1] = script;
-    stack_id both = script ? depot_keep(&draft.stack) : 0;
+    uint64_t hash = hash_mix(0, native);
+    for (size_t i = 0; i < depth; i++)
+        hash = hash_mix(hash, draft.stack.frames[i]);
+    _Atomic uint64_t *slot = &recent[hash >> (64 - RECENT_LOG2)];
+    uint64_t tag = depot_tag(hash, RECENT_LOG2);
+    uint64_t both = atomic_load_explicit(slot, memory_order_acquire) ^ tag;
+    if (unlikely(both >> STACK_ID_BITS)) {
+        both = keep_both(native, &draft.stack, depth);
+        atomic_store_explicit(slot, tag | both, memory_order_release);
+    }
     return both ? both : native;
 }
 
