@@ -12,13 +12,24 @@
 
 enum {
     SHELVES = 8,
-    CHUNK_PAGES = 512
+    CHUNK_PAGES = 512,
+    /* Pages that came from the cache with no more than this in use were not worth moving. So many
+     * objects of that size then pass it by. */
+    SPARSE_PAGES = 4,
+    PASSES = 31,
+    SIZE_SLOTS = 61,
 };
 
 static size_t shelved[SHELVES], total;
 /* glibc unmaps an object that is larger than any freed before, or than 32 MiB, and keeps twice
  * this much of the others. A program can count on the same here. */
 static size_t largest_freed;
+
+static _Atomic uint8_t passes_left[SIZE_SLOTS];
+
+static _Atomic uint8_t *passes_for(size_t size) {
+    return &passes_left[size / PAGE % SIZE_SLOTS];
+}
 
 static uintptr_t shelf_address(size_t shelf) {
     return regions[REGION_LARGE_CACHE].base + shelf * SHELF_BYTES;
@@ -36,8 +47,10 @@ bool large_cache_put(uintptr_t start, size_t size) {
         return false;
     runtime_lock();
     size_t shelf = empty_shelf();
-    bool kept = size <= largest_freed && total + size <= 2 * largest_freed && shelf < SHELVES &&
-                region_move(start, size, shelf_address(shelf), size);
+    bool is_sparse = *passes_for(size) != 0;
+    *passes_for(size) -= is_sparse;
+    bool kept = !is_sparse && size <= largest_freed && total + size <= 2 * largest_freed &&
+                shelf < SHELVES && region_move(start, size, shelf_address(shelf), size);
     if (kept) {
         regions[REGION_LARGE_CACHE].used = SHELVES * SHELF_BYTES;
         shelved[shelf] = size;
@@ -72,10 +85,11 @@ static size_t unshelve(uintptr_t start, size_t size) {
 }
 
 /* A page that the last owner left blank is given up, so an object that is used sparsely costs no
- * more than its use. One that is not resident may be in swap. */
-static void zero_chunk(char *start, size_t pages) {
+ * more than its use. One that is not resident may be in swap. Returns those that were used. */
+static size_t zero_chunk(char *start, size_t pages) {
     unsigned char resident[CHUNK_PAGES] = {0};
     memory_find_resident((uintptr_t)start, pages * PAGE, resident);
+    size_t used = 0;
     char *gap = start, *end = start + pages * PAGE;
     for (char *page = start; page <= end; page += PAGE) {
         if (page < end && (!(resident[(page - start) / PAGE] & 1) || page_is_blank(page)))
@@ -84,8 +98,10 @@ static void zero_chunk(char *start, size_t pages) {
             memset(gap, 0, page - gap);
         if (page < end)
             memset(page, 0, PAGE);
+        used += page < end;
         gap = page + PAGE;
     }
+    return used;
 }
 
 bool large_cache_take(uintptr_t start, size_t size) {
@@ -94,7 +110,10 @@ bool large_cache_take(uintptr_t start, size_t size) {
     runtime_lock();
     size_t pages = unshelve(start, size) / PAGE;
     runtime_unlock();
+    size_t used = 0;
     for (size_t page = 0; page < pages; page += CHUNK_PAGES)
-        zero_chunk((char *)start + page * PAGE, lesser(pages - page, CHUNK_PAGES));
+        used += zero_chunk((char *)start + page * PAGE, lesser(pages - page, CHUNK_PAGES));
+    if (pages && used <= SPARSE_PAGES)
+        *passes_for(size) = PASSES;
     return pages != 0;
 }
