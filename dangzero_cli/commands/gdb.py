@@ -34,14 +34,7 @@ def runtime_options() -> list[click.Parameter]:
 
 def chosen_options(bug: str, **values: Any) -> Options:
     """The program has to get past the bugs before the chosen one."""
-    options = build_options(**values | {"keep_going": values["keep_going"] or bool(bug)})
-    # gdbserver swallows the trap of the single step that gets past an access.
-    if options.backend == "kml" and (bug or options.suppressions or options.baseline):
-        raise DangzeroError(
-            "GDB cannot get past a bug in the guest, as --bug, --suppressions and --baseline need",
-            "leave those out to stop at the first bug, or use --backend host",
-        )
-    return options
+    return build_options(**values | {"keep_going": values["keep_going"] or bool(bug)})
 
 
 def _print_script(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:

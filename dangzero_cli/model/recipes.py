@@ -39,12 +39,12 @@ def debug(finding: Finding, run: Run, *, among_others: bool = False) -> str:
         program = finding.processes[0].program
         return shell_command(["dangzero", "gdb", "--core", finding.core, program])
     flags = [flag for flag in run.flags if flag not in _NOT_FOR_GDB and flag != "--keep-going"]
-    if not any(flag.endswith("kml") for flag in flags):  # There GDB cannot get past other bugs.
-        flags += [*(["--bug", finding.bug] if among_others else []), *_files(run)]
+    if among_others:
+        flags += ["--bug", finding.bug]
     command = _program(finding, run)
     if source := _stdin_file(finding):  # GDB's own standard input has its commands
         command = ("sh", "-c", f'exec "$@" < {shlex.quote(source)}', "sh", *command)
-    return _line(finding, ["dangzero", "gdb", *flags, *command])
+    return _line(finding, ["dangzero", "gdb", *flags, *_files(run), *command])
 
 
 def caveat(finding: Finding) -> str | None:

@@ -154,10 +154,10 @@ def test_stepping_onto_the_bug_from_a_conditional_breakpoint(dangzero, backend, 
     assert "exited with code 0102" in end
 
 
-def test_keep_going_stops_once_at_each_bug(dangzero):
+def test_keep_going_stops_once_at_each_bug(dangzero, backend):
     first, contents, second, end = debug(
         dangzero,
-        "--keep-going",
+        *("--backend", backend, "--keep-going"),
         program("stops.c"),
         "two_bugs",
         commands=["print account->balance", "continue", "continue"],
@@ -165,6 +165,18 @@ def test_keep_going_stops_once_at_each_bug(dangzero):
     assert "dangzero: use-after-free" in first
     assert "= 100" in contents
     assert "dangzero: double-free" in second
+    assert "exited normally" in end
+
+
+def test_keep_going_passes_a_repeated_store_and_a_call_through_a_freed_object(dangzero, backend):
+    store, call, callee, end = debug(
+        dangzero,
+        *("--backend", backend, "--keep-going", program("stops.c"), "odd_steps"),
+        commands=["continue"] * 3,
+    )
+    assert "dangzero: use-after-free: write at offset 0 of a 32-byte object" in store
+    assert "dangzero: use-after-free: read at offset 0 of an 8-byte object" in call
+    assert "dangzero: double-free" in callee
     assert "exited normally" in end
 
 
@@ -176,20 +188,14 @@ def test_a_library_that_was_closed_still_has_its_lines(dangzero):
     )
 
 
-def test_a_bug_cannot_be_chosen_in_the_guest(dangzero):
-    result = dangzero("gdb", "--backend", "kml", "--bug", "3f9a1c", "/bin/true")
-    assert result.status != 0
-    assert "--backend host" in result.stderr
-
-
-def test_a_chosen_bug_is_the_only_stop(dangzero):
+def test_a_chosen_bug_is_the_only_stop(dangzero, backend):
     binary = program("stops.c")
     bugs = {
         each["kind"]: each for each in dangzero.run("--keep-going", binary, "two_bugs").findings
     }
     stop, again, end = debug(
         dangzero,
-        *("--bug", bugs["double-free"]["bug"][:8], binary, "two_bugs"),
+        *("--backend", backend, "--bug", bugs["double-free"]["bug"][:8], binary, "two_bugs"),
         commands=["run", "continue"],
     )
     for answer in (stop, again):

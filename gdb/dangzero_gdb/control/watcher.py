@@ -74,6 +74,8 @@ class Watcher:
         if kind == "start":
             self.runtime_starts += 1
             rerun.on_start(runtime)
+        elif kind == "step":
+            steps.expect(row["address"], row["serial"])
         elif kind in ("fault", "call") and not choice.is_wanted(runtime):
             steps.keep_quiet()
         elif kind in ("fault", "crash"):
@@ -156,7 +158,7 @@ class Watcher:
             self._show_write(runtimes.current(), address)
         elif at_fault and self._expected:
             self._on_expected_signal(runtimes.current())
-        elif is_plain and steps.is_runtimes():
+        elif (is_plain or steps.has_landed(event)) and steps.is_runtimes():
             steps.hand_back()
         elif is_plain and was_in_call:
             ide.go_on(steps.leave_runtime)

@@ -1,5 +1,6 @@
 #include "finding/debug.h"
 
+#include "backend/backend.h"
 #include "finding/debug_notice.h"
 #include "finding/preview.h"
 #include "heap/saved_contents.h"
@@ -134,6 +135,16 @@ bool debug_on_finding(const struct finding *finding, bool fatal) {
     if (!stops_later)
         preview_close();
     return stops_later;
+}
+
+void debug_on_step(uintptr_t pc, uintptr_t address) {
+    /* Only the guest's gdbserver needs this. At a breakpoint, a newer kernel would also deliver
+     * the signal that stop_in_debugger has queued, blocked as it is. */
+    if (!journal_words[JOURNAL_WORD_DEBUGGEE] || backend != &kml_backend)
+        return;
+    struct notice notice = {.kind = NOTICE_STEP, .address = pc};
+    (void)sys_try_copy(&notice.serial, address, sizeof notice.serial);
+    notice_give(notice);
 }
 
 void debug_on_crash(void) {

@@ -50,6 +50,9 @@ void debug_remember(const struct finding *finding);
  * returned to the guilty instruction; `fatal` then ends the process afterwards. */
 bool debug_on_finding(const struct finding *finding, bool fatal);
 
+/* The instruction at `pc` is about to be stepped over, and will meet a ghost at `address`. */
+void debug_on_step(uintptr_t pc, uintptr_t address);
+
 /* The process is about to die of a signal that is no finding. */
 void debug_on_crash(void);
 

@@ -13,6 +13,7 @@
     X(CRASH, "crash")                                                                              \
     X(ALLOCATION, "allocation")                                                                    \
     X(FREE, "free")                                                                                \
+    X(STEP, "step")       /* --keep-going is about to run one instruction */                       \
     X(SUMMONS, "summons") /* a process that is not traced has something to show */
 
 enum notice_kind {
@@ -23,7 +24,8 @@ enum notice_kind {
 
 struct notice {
     enum notice_kind kind;
-    /* Of a free: the stack, the object, and the allocations made so far. */
+    /* Of a free: the stack, the object, and the allocations made so far. Of a step: no stack, the
+     * instruction, and the word that it is about to meet. */
     uint32_t stack;
     uintptr_t address;
     uint64_t serial;

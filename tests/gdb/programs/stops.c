@@ -143,6 +143,18 @@ static void two_bugs(void) {
     double_free();
 }
 
+/* Steps that do not simply end at the next instruction. */
+static void odd_steps(void) {
+    void (**volatile callback)(void) = malloc(sizeof *callback);
+    *callback = double_free;
+    void *bytes = malloc(32);
+    free(bytes);
+    free(callback);
+    __asm__ volatile("rep stosb" : "+D"(bytes), "+c"((size_t){32}) : "a"(0) : "memory");
+    __asm__ volatile("call *(%0)" : : "r"(callback) : "memory");
+    exit(0);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         const char *name;
@@ -152,7 +164,7 @@ int main(int argc, char **argv) {
         CASE(use_after_free), CASE(double_free), CASE(free_inside),   CASE(free_stack),
         CASE(in_libc),        CASE(in_kernel),   CASE(after_realloc), CASE(overrun),
         CASE(threads),        CASE(crowd),       CASE(crash),         CASE(own_handler),
-        CASE(two_bugs),
+        CASE(two_bugs),       CASE(odd_steps),
     };
     for (size_t i = 0; argc > 1 && i < sizeof CASES / sizeof *CASES; i++)
         if (strcmp(argv[1], CASES[i].name) == 0)

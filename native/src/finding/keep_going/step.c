@@ -1,5 +1,6 @@
 #include "finding/keep_going/step.h"
 
+#include "finding/debug.h"
 #include "heap/ghost.h"
 #include "os/disposition.h"
 #include "os/lock.h"
@@ -39,7 +40,10 @@ bool step_over(const struct finding *finding, ucontext_t *context) {
     }
     uintptr_t page = round_down((uintptr_t)finding->signal->si_addr, PAGE);
     step.shown[step.count++] = page;
-    return ghost_show(page);
+    if (!ghost_show(page))
+        return false;
+    debug_on_step(step.instruction, (uintptr_t)finding->signal->si_addr);
+    return true;
 }
 
 void step_finish(ucontext_t *context) {
