@@ -23,6 +23,16 @@ static void churn_sizes(void) {
     }
 }
 
+/* These pass the kept pages by for a while, and then try them again. */
+static void churn_sparsely(void) {
+    for (int round = 0; round < ROUNDS; round++) {
+        char *object = opaque(calloc(SIZE, 1));
+        CHECK(all_bytes_are(object, 0, SIZE));
+        memset(object, 'x', round % 100 < 90 ? 1 : SIZE);
+        free(opaque(object));
+    }
+}
+
 static char *page_of(const char *object) {
     return opaque(object) + PAGE - (uintptr_t)object % PAGE;
 }
@@ -57,6 +67,7 @@ static void keep_a_child_apart(void) {
 int main(void) {
     keep_a_file_out_of_it();
     churn_sizes();
+    churn_sparsely();
     keep_a_child_apart();
     return 0;
 }
