@@ -4,7 +4,9 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("tests.support", "tests.native.batch", "tests.native.cases")
+pytest.register_assert_rewrite(
+    "tests.support", "tests.native.batch", "tests.native.cases", "tests.reports.formats"
+)
 
 from tests.support import Dangzero  # noqa: E402
 

@@ -4,11 +4,9 @@ from itertools import count
 
 import pytest
 
-pytest.register_assert_rewrite("tests.reports.formats")
-
-from tests.reports.browser import DESKTOP, chromium  # noqa: E402
-from tests.reports.formats import MANY_BUGS, written  # noqa: E402
-from tests.support import Dangzero, compile_program  # noqa: E402
+from tests.reports.browser import DESKTOP, chromium
+from tests.reports.formats import MANY_BUGS, written
+from tests.support import Dangzero, compile_program
 
 
 @pytest.fixture(scope="package")

@@ -59,7 +59,7 @@ static void start_afresh(struct view *view, size_t span) {
     memset(view->dead, 0, sizeof view->dead);
     memset(view->stale, 0, sizeof view->stale);
     memset(view->guards, 0, sizeof view->guards);
-    view->made = view->cleared = view->ended = view->reach = 0;
+    view->ended = view->made = view->cleared = view->reach = 0;
     view->tampered = view->is_batched = false;
     view->whole = true;
     view->span = span;
