@@ -38,11 +38,11 @@ bool step_over(const struct finding *finding, ucontext_t *context) {
         hide_all();
         ghosts_make_room();
     }
-    uintptr_t page = round_down((uintptr_t)finding->signal->si_addr, PAGE);
+    uintptr_t address = (uintptr_t)finding->signal->si_addr, page = round_down(address, PAGE);
     step.shown[step.count++] = page;
     if (!ghost_show(page))
         return false;
-    debug_on_step(step.instruction, (uintptr_t)finding->signal->si_addr);
+    debug_on_step(step.instruction, address);
     return true;
 }
 

@@ -27,14 +27,13 @@ struct owned {
 
 _Atomic size_t alias_dead_pages;
 
-/* Big objects are never queued, so all groups share the last. */
-static __thread struct owned owned_views[GROUP_COUNT * TIER_BIG + 1];
+static __thread struct owned owned_views[GROUP_COUNT * TIER_EMPTY];
 __thread enum alias_group alias_group;
 static __thread size_t unreported_dead;
 static size_t widths[TIER_EMPTY];
 
 INLINE struct owned *owned_for(enum tier tier) {
-    return &owned_views[tier < TIER_BIG ? alias_group * TIER_BIG + tier : GROUP_COUNT * TIER_BIG];
+    return &owned_views[alias_group * TIER_EMPTY + tier];
 }
 
 /* The misses of objects to come can overlap with each other, and with the program's work. */
