@@ -7,8 +7,10 @@ enum {
     TRIES = 200 * 1000
 };
 
+/* The higher of two, as the runtime's own record of the heap's start points to the first slot. */
 static NOINLINE uintptr_t allocate(void) {
-    return hide(malloc(SIZE));
+    uintptr_t first = (uintptr_t)malloc(SIZE), second = (uintptr_t)malloc(SIZE);
+    return hide((void *)(first > second ? first : second));
 }
 
 static NOINLINE void release(uintptr_t hidden) {
