@@ -17,8 +17,8 @@ static void count_step(int signal_number) {
     steps++;
 }
 
-static __attribute__((noinline)) void flip_trap_flag(void) {
-    __asm__ volatile("pushf; xorq %0, (%%rsp); popf" : : "i"(TRAP_FLAG) : "memory", "cc");
+static __attribute__((noinline)) void flip_flags(long flags) {
+    __asm__ volatile("pushf; xorq %0, (%%rsp); popf" : : "r"(flags) : "memory", "cc");
 }
 
 static __attribute__((noinline)) void make_pairs(long count) {
@@ -29,11 +29,13 @@ static __attribute__((noinline)) void make_pairs(long count) {
 static __attribute__((noinline)) double steps_in_pair(int depth) {
     if (depth > 0)
         return steps_in_pair(depth - 1);
-    make_pairs(WARM_UP_PAIRS);
     steps = 0;
-    flip_trap_flag();
-    make_pairs(PAIRS);
-    flip_trap_flag();
+    /* One call serves both rounds, or the counted pairs would have stacks that are new. */
+    for (volatile int is_counted = 0; is_counted <= 1; is_counted++) {
+        flip_flags(is_counted ? TRAP_FLAG : 0);
+        make_pairs(is_counted ? PAIRS : WARM_UP_PAIRS);
+        flip_flags(is_counted ? TRAP_FLAG : 0);
+    }
     return (double)steps / PAIRS;
 }
 
