@@ -26,9 +26,17 @@ static int add_up_to(_Atomic int16_t *figure, int change, int limit) {
     return before;
 }
 
+/* Threads would take the figures of a hot stack from each other's caches, so they watch less. */
+static bool is_passed_over(const struct figures *figures, struct moment birth) {
+    return !__libc_single_threaded && !group_picks(birth.serial, FIRST_EXACT_LOG2) &&
+           atomic_load_explicit(&figures->watched, memory_order_relaxed) == PROVEN;
+}
+
 enum alias_group group_watch_birth(struct moment birth) {
     size_t slot = birth.stack % GROUP_SLOTS;
     struct figures *figures = &by_stack[slot];
+    if (is_passed_over(figures, birth))
+        return atomic_load_explicit(&group_guesses[slot], memory_order_relaxed);
     bool is_short = add_up_to(&figures->short_score, 1 - SHORT_IF_ALL_BUT_ONE_IN, SCORE_LIMIT) > 0;
     bool is_mixed = add_up_to(&figures->mixed_score, -1, SCORE_LIMIT) > 0;
     enum alias_group guess = is_short ? GROUP_SHORT_LIVED : is_mixed ? GROUP_MIXED : GROUP_USUAL;
@@ -40,7 +48,7 @@ enum alias_group group_watch_birth(struct moment birth) {
 
 void group_watch_death(struct moment birth) {
     struct figures *figures = &by_stack[birth.stack % GROUP_SLOTS];
-    if (allocations_so_far() >= birth.serial + YOUTH)
+    if (allocations_so_far() >= birth.serial + YOUTH || is_passed_over(figures, birth))
         return;
     add_up_to(&figures->short_score, SHORT_IF_ALL_BUT_ONE_IN, SCORE_LIMIT);
     add_up_to(&figures->mixed_score, MIXED_IF_ONE_IN, SCORE_LIMIT);

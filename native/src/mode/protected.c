@@ -221,8 +221,10 @@ FLAT void protected_release(uintptr_t address, struct call call) {
     __builtin_prefetch(record_at(address) - 1);
     __builtin_prefetch(&record_at(address)[1].shape);
     __builtin_prefetch(view_at(address));
-    __builtin_prefetch((const char *)address - GRANULE);
-    __builtin_prefetch((const char *)address - GRANULE + CACHE_LINE);
+    /* As reading_shift chooses, but a lone thread need not wait for the view. */
+    const char *bytes = (const char *)(__libc_single_threaded ? address : canonical_of(address));
+    __builtin_prefetch(bytes - GRANULE);
+    __builtin_prefetch(bytes - GRANULE + CACHE_LINE);
     release_alias(address, call, stack_of_call(call));
 }
 

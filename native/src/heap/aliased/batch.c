@@ -150,9 +150,14 @@ static FLAT void release(const struct view *view, const uint64_t *objects,
         size_t damage = poison_remove(base + offset, span + offset, size);
         if (unlikely(damage != SIZE_MAX))
             examine(base + offset, size, damage, visit);
-        span_release(view->span, offset / GRANULE - 1, granules_for(size));
         pages += (offset % PAGE + size) / PAGE + 1;
         bytes += size;
+    }
+    /* Apart, as with threads each release is atomic and would wait for the stores above. */
+    EACH_PAGE (objects) {
+        uint64_t shape = record_shape(&records[page]);
+        span_release(view->span, page * PAGE_GRANULES + SHAPE_GET(shape, START) - 1,
+                     granules_for(SHAPE_GET(shape, SIZE)));
     }
     alias_dead_pages += pages;
     batch_totals.bytes -= (long)bytes;
